@@ -1,0 +1,78 @@
+package guard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"errand/tools"
+)
+
+const maxExcerpt = 300
+
+// Status returns nil below 400, and otherwise the failure, marked tools.Transient if it may pass.
+// With once, a 4xx is a plain failure: the server said that it did nothing, so nobody need wonder.
+func Status(resp *http.Response, once bool) error {
+	code := resp.StatusCode
+	if code < http.StatusBadRequest {
+		return nil
+	}
+	err := fmt.Errorf("%s replied %s%s", Host(resp.Request.URL), strings.TrimSpace(fmt.Sprint(code, " ", http.StatusText(code))), excerpt(resp))
+	busy := code == http.StatusRequestTimeout || code == http.StatusTooManyRequests
+	if code >= http.StatusInternalServerError || busy && !once {
+		return &tools.TransientError{Err: err, RetryAfter: retryAfter(resp.Header.Get("Retry-After"))}
+	}
+	return err
+}
+
+// excerpt is the start of the server's explanation. That of an HTML page would be markup.
+func excerpt(resp *http.Response) string {
+	start, _ := io.ReadAll(io.LimitReader(resp.Body, maxExcerpt+1)) // the status alone will do
+	words := strings.Fields(strings.ToValidUTF8(string(start), ""))
+	if len(words) == 0 || words[0][0] == '<' {
+		return ""
+	}
+	if len(start) > maxExcerpt {
+		words[len(words)-1] = "…" // half of an echoed secret would escape masking
+	}
+	return ": " + strings.Join(words, " ")
+}
+
+func retryAfter(value string) time.Duration {
+	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
+		return time.Duration(seconds) * time.Second
+	}
+	if at, err := http.ParseTime(value); err == nil {
+		return max(0, time.Until(at))
+	}
+	return 0
+}
+
+// Body reads a reply of at most limit bytes, counted after decompression.
+func Body(resp *http.Response, limit int64) ([]byte, error) {
+	host := Host(resp.Request.URL)
+	tooLarge := fmt.Errorf("the reply from %s is over the size limit of %d bytes", host, limit)
+	if resp.ContentLength > limit && resp.Request.Method != http.MethodHead {
+		return nil, tooLarge
+	}
+	body, err := io.ReadAll(io.LimitReader(resp.Body, limit+1))
+	if err != nil {
+		return nil, tools.Transient(fmt.Errorf("the reply from %s broke off: %w", host, err))
+	}
+	if int64(len(body)) > limit {
+		return nil, tooLarge
+	}
+	return body, nil
+}
+
+// broken tells a connection that failed from a request that can never be sent.
+func broken(err error) bool {
+	_, network := errors.AsType[net.Error](err)
+	return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.Canceled)
+}
