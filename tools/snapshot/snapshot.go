@@ -1,0 +1,171 @@
+// Package snapshot records what a command changes in a workspace, so that it can be undone.
+package snapshot
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"errand/store"
+	"errand/tools"
+	"errand/tools/undo"
+)
+
+// Defaults of a Recorder.
+const (
+	DefaultMaxFiles = 200_000
+	DefaultMaxBytes = 2 << 30
+)
+
+// Recorder compares a workspace before and after a command.
+type Recorder struct {
+	// MaxFiles and MaxBytes bound the workspaces whose commands can be undone.
+	MaxFiles int
+	MaxBytes int64
+
+	db       *store.DB
+	log      *undo.Log
+	verdicts *lru.Cache[string, verdict]
+}
+
+// New returns a recorder that writes to log.
+func New(db *store.DB, log *undo.Log) *Recorder {
+	verdicts, _ := lru.New[string, verdict](256) // fails only for a size below one
+	r := &Recorder{MaxFiles: DefaultMaxFiles, MaxBytes: DefaultMaxBytes, db: db, log: log, verdicts: verdicts}
+	log.Recover = r.recover
+	return r
+}
+
+// Wrap runs a command and records what it changed, also if it fails or is cancelled. When run returns, all of
+// the command's processes must have ended. In a workspace that is Irreversible it only says so, and runs it.
+func (r *Recorder) Wrap(ctx context.Context, call *tools.Call, run func() error) error {
+	if err := r.recover(ctx, call.Dir); err != nil {
+		return err
+	}
+	s := store.Snapshot{ID: rand.Text(), Task: call.Task, Owner: call.User, Dir: call.Dir, Started: time.Now()}
+	// An open snapshot whose lock is free was cut short by a crash.
+	alive := r.log.Lock(s.ID)
+	if err := alive.Lock(); err != nil {
+		return err
+	}
+	defer func() { _, _ = alive.Close(), os.Remove(alive.Path()) }()
+
+	before, err := r.begin(ctx, &s)
+	if large, ok := errors.AsType[tooLarge](err); ok {
+		call.Print(fmt.Sprintf("This step cannot be undone: %v.\n", large))
+		return run()
+	} else if err != nil {
+		return fmt.Errorf("the command was not run, as the workspace could not be saved for undo: %w", err)
+	}
+	failure := run()
+	if err := r.end(context.WithoutCancel(ctx), s, before, ""); err != nil {
+		// The command's own result must stand. The snapshot stays open, so undo compares again.
+		call.Print(fmt.Sprintf("Could not record what this step changed: %v.\n", err))
+	}
+	return failure
+}
+
+func (r *Recorder) begin(ctx context.Context, s *store.Snapshot) (tree undo.Tree, err error) {
+	err = r.log.Hold(ctx, func() error {
+		var known undo.Tree
+		if last, err := r.db.LatestSnapshot(ctx, s.Dir); err == nil {
+			if known, err = r.log.Tree(last.Tree); err == nil { // it only saves reading every file again
+				s.Tree = last.Tree
+			}
+		}
+		if tree, err = r.scan(ctx, s.Dir, known, true); err != nil {
+			return err
+		}
+		return r.save(ctx, s, known, tree)
+	})
+	return tree, err
+}
+
+func (r *Recorder) end(ctx context.Context, s store.Snapshot, before undo.Tree, doubt string) error {
+	return r.log.Hold(ctx, func() error {
+		after, err := r.scan(ctx, s.Dir, before, false)
+		if err != nil {
+			return err
+		}
+		if changes := compare(before, after); len(changes) > 0 {
+			if err := r.attribute(ctx, s, changes, doubt); err != nil {
+				return err
+			}
+			if err := r.log.Record(ctx, &tools.Env{Task: s.Task, User: s.Owner, Dir: s.Dir}, changes); err != nil {
+				return err
+			}
+		}
+		s.Ended = time.Now()
+		return r.save(ctx, &s, before, after)
+	})
+}
+
+// save commits a snapshot whose tree has gone from old to tree.
+func (r *Recorder) save(ctx context.Context, s *store.Snapshot, old, tree undo.Tree) (err error) {
+	if s.Tree == "" || !slices.Equal(old, tree) {
+		if s.Tree, err = r.log.PutTree(ctx, tree); err != nil {
+			return err
+		}
+	}
+	return r.db.SaveSnapshot(ctx, *s)
+}
+
+// attribute casts doubt on the changes that another task may have made.
+func (r *Recorder) attribute(ctx context.Context, s store.Snapshot, changes []store.Change, doubt string) error {
+	const shared = "another task was writing at the same time"
+	others, err := r.db.SnapshotsSince(ctx, s.Dir, s.Started)
+	if err != nil {
+		return err
+	}
+	if doubt == "" && slices.ContainsFunc(others, func(o store.Snapshot) bool { return o.Task != s.Task }) {
+		doubt = shared
+	}
+	written, err := r.db.ChangedByOthers(ctx, s.Dir, s.Task, s.Started)
+	slices.Sort(written)
+	for i := range changes {
+		changes[i].Doubt = doubt
+		if _, found := slices.BinarySearch(written, changes[i].Resource); found {
+			changes[i].Doubt = shared
+		}
+	}
+	return err
+}
+
+// recover ends the snapshots that a crash left open. Anyone may have written since, so undo will ask.
+func (r *Recorder) recover(ctx context.Context, dir string) error {
+	open := func() ([]store.Snapshot, error) { return r.db.SnapshotsSince(ctx, dir, time.Now().AddDate(1, 0, 0)) }
+	if list, err := open(); len(list) == 0 {
+		return err
+	}
+	return r.log.Exclusively(ctx, "recover "+dir, func() error {
+		list, err := open()
+		for _, s := range list {
+			alive := r.log.Lock(s.ID)
+			if free, _ := alive.TryLock(); !free {
+				continue
+			}
+			// It may have ended in good order since it was listed.
+			if still, _ := open(); slices.Contains(still, s) {
+				err = errors.Join(err, r.endLate(ctx, s))
+			}
+			_, _ = alive.Close(), os.Remove(alive.Path())
+		}
+		return err
+	})
+}
+
+func (r *Recorder) endLate(ctx context.Context, s store.Snapshot) error {
+	before, err := r.log.Tree(s.Tree)
+	if err != nil {
+		// With nothing to compare, the task is past undoing. That must not block the workspace.
+		s.Ended = time.Now()
+		return errors.Join(r.db.ExpireChanges(ctx, s.Task), r.db.SaveSnapshot(ctx, s))
+	}
+	return r.end(ctx, s, before, "Errand stopped during a command, so this may be another's change")
+}
