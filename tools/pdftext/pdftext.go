@@ -29,9 +29,10 @@ const (
 
 // The engine reads one PDF at a time, which bounds its memory. Holding turn guards the rest.
 var (
-	turn   = make(chan struct{}, 1)
-	engine pdfium.Pool
-	idle   *time.Timer
+	turn      = make(chan struct{}, 1)
+	engine    pdfium.Pool
+	interrupt func()
+	idle      *time.Timer
 )
 
 // Is reports whether data starts as a PDF does.
@@ -65,39 +66,39 @@ func Text(ctx context.Context, data []byte, limit int64) (string, error) {
 
 func run(ctx context.Context, data []byte, limit int64) (text string, err error) {
 	if engine == nil {
+		var life context.Context
+		life, interrupt = context.WithCancel(context.Background())
 		engine, err = webassembly.Init(webassembly.Config{
-			MaxTotal: 1, FSConfig: wazero.NewFSConfig(), Stdout: io.Discard, Stderr: io.Discard,
+			Context: life, MaxTotal: 1, FSConfig: wazero.NewFSConfig(), Stdout: io.Discard, Stderr: io.Discard,
 			RuntimeConfig: wazero.NewRuntimeConfig().WithCloseOnContextDone(true).WithMemoryLimitPages(maxPages).
 				WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling),
 		})
 		if err != nil {
 			return "", fmt.Errorf("cannot start the PDF reader: %w", err)
 		}
-		idle = time.AfterFunc(linger, release)
+		idle = time.AfterFunc(linger, func() { turn <- struct{}{}; release(); <-turn })
 	}
 	idle.Stop()
-	defer idle.Reset(linger)
+	stop := context.AfterFunc(ctx, interrupt)
+	defer func() {
+		if stop() {
+			idle.Reset(linger)
+		} else {
+			release() // an interrupted engine is of no more use
+		}
+	}()
 	reader, err := engine.GetInstanceWithContext(ctx)
 	if err != nil {
 		return "", fmt.Errorf("cannot start the PDF reader: %w", err)
 	}
-	killed := make(chan struct{})
-	stop := context.AfterFunc(ctx, func() { _ = reader.Kill(); close(killed) })
-	defer func() {
-		if stop() {
-			reader.Close()
-		} else {
-			<-killed
-		}
-	}()
+	defer reader.Close()
 	return pages(reader, data, limit)
 }
 
 func release() {
-	turn <- struct{}{}
-	defer func() { <-turn }()
 	if engine != nil {
 		engine.Close()
+		interrupt()
 		engine = nil
 		debug.FreeOSMemory()
 	}

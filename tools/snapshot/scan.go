@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"golang.org/x/sync/errgroup"
 
 	"errand/store"
 	"errand/tools"
@@ -23,8 +22,6 @@ const (
 	// tick is the coarsest clock of a file system in use (FAT's). A file that changed this recently
 	// could change again and keep its stamp, so the next scan reads it again.
 	tick = 2 * time.Second
-	// copiers is well above the number of cores, as their syncs to disk are shared.
-	copiers = 16
 	// verdictLife spares a plan of many commands a walk for each.
 	verdictLife = 10 * time.Second
 )
@@ -123,8 +120,7 @@ func (r *Recorder) scan(ctx context.Context, dir string, known undo.Tree, strict
 	if err != nil || len(unread) == 0 {
 		return tree, err
 	}
-	g, ctx := errgroup.WithContext(ctx)
-	g.SetLimit(copiers)
+	g, ctx := undo.Copiers(ctx)
 	for _, i := range unread {
 		g.Go(func() (err error) {
 			if tree[i].Image, err = folder.Keep(ctx, tree[i].Path); disk.Missing(err) {

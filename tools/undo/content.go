@@ -12,6 +12,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"golang.org/x/sync/errgroup"
+
 	"errand/tools/files/disk"
 )
 
@@ -47,6 +49,13 @@ func (l *Log) Put(ctx context.Context, content io.ReadSeeker) (Image, error) {
 		}
 	}
 	return image, disk.Explain("cannot keep a copy for undo in the data folder", err)
+}
+
+// Copiers returns a group for saving many files. It is much wider than the cores, as they share their syncs to disk.
+func Copiers(ctx context.Context) (*errgroup.Group, context.Context) {
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(16)
+	return g, ctx
 }
 
 func (l *Log) has(image Image) bool {

@@ -29,20 +29,21 @@ type Write struct {
 // Write makes a change to files so that it happens once, and can be undone, wherever a crash falls.
 // prepare changes nothing, and says with Plan what will change. That is committed; then apply does it.
 // After a crash only apply runs again, and after success neither does.
-func (l *Log) Write(ctx context.Context, call *tools.Call, prepare, apply func(*Write) error) error {
+func (l *Log) Write(ctx context.Context, call *tools.Call, prepare, apply func(*Write) error) ([]store.Change, error) {
 	if err := l.Recover(ctx, call.Dir); err != nil {
-		return err
+		return nil, err
 	}
 	folder, err := l.Folder(call.Dir)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer folder.Close()
 	w := &Write{Folder: folder, call: call, planned: map[string]bool{}}
 	// One at a time in a workspace, so that no task slips in between another's check and its write.
-	return l.Exclusively(ctx, "write "+call.Dir, func() error {
+	err = l.Exclusively(ctx, "write "+call.Dir, func() error {
 		return l.Hold(ctx, func() error { return w.run(ctx, prepare, apply) })
 	})
+	return w.Changes, err
 }
 
 func (w *Write) run(ctx context.Context, prepare, apply func(*Write) error) (err error) {
@@ -100,6 +101,25 @@ func (w *Write) conclude(ctx context.Context, failed bool) {
 func (w *Write) Holds(ctx context.Context, name string, image Image) bool {
 	now, err := w.Look(ctx, name, image)
 	return err == nil && now.Hash == image.Hash && now.Mode.Type() == image.Mode.Type()
+}
+
+// Fill writes saved content to a path, as disk.Replace does.
+func (w *Write) Fill(ctx context.Context, name string, image Image, mode *fs.FileMode) error {
+	content, err := w.log.open(image.Hash)
+	if err != nil {
+		return disk.Explain(name, err)
+	}
+	defer content.Close()
+	return disk.Replace(w.Root, name, w.call.Key, mode, disk.Until(ctx, content))
+}
+
+// Save is Keep for a path that is about to be destroyed: it fails if there could be no copy.
+func (w *Write) Save(ctx context.Context, name string) (Image, error) {
+	image, err := w.Keep(ctx, name)
+	if err == nil && byStamp(image) && image.Mode.IsRegular() {
+		err = fmt.Errorf("%s cannot be read, so undo could not bring it back; it was left as it is", name)
+	}
+	return image, err
 }
 
 // Plan says that a path will go from one image to another.
