@@ -1,0 +1,79 @@
+package permissions
+
+import (
+	"net"
+	"net/netip"
+	"path"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/net/idna"
+	"golang.org/x/text/unicode/norm"
+)
+
+// everything is the resource that Restricted asks about. No path or host holds a NUL.
+const everything = "\x00"
+
+// target is an action and a resource in the forms that rules are compared with.
+type target struct {
+	action string
+	// file says that the resource is a path. Any other is a host or a name.
+	file, all     bool
+	exact, folded string
+	// key is what the index looks up.
+	key string
+}
+
+func newTarget(action, resource string) *target {
+	t := &target{action: fold(action), all: resource == everything}
+	if t.file = onFiles(t.action); t.file {
+		t.exact = norm.NFC.String(path.Clean(resource))
+		t.folded = fold(t.exact)
+	} else {
+		t.folded = hostForm(resource)
+	}
+	t.key = t.action + "\n" + t.folded + "/"
+	return t
+}
+
+func onFiles(action string) bool { return strings.HasPrefix(action, "file_") && !isMCP(action) }
+
+func isMCP(action string) bool { return strings.Contains(action, "__") }
+
+// fold makes texts equal that differ only in case or in how accents are composed.
+func fold(s string) string { return strings.ToLower(strings.ToUpper(norm.NFC.String(s))) }
+
+// hostForm writes host:port as host/port, so that a host covers its ports as a folder does its files.
+// Tools leave out a scheme's default port, so ports 80 and 443 cannot be told from none.
+func hostForm(s string) string {
+	host, port := splitHost(s)
+	if port == "" || port == "80" || port == "443" {
+		port = "80"
+	}
+	return host + "/" + port
+}
+
+// splitHost returns the canonical host or name, and the port if there is one.
+func splitHost(s string) (host, port string) {
+	host = s
+	if strings.Contains(s, ":") {
+		if h, p, err := net.SplitHostPort(s); err == nil {
+			host, port = h, p
+		}
+		if addr, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil {
+			return addr.Unmap().String(), strings.TrimLeft(port, "0")
+		}
+	}
+	labels := strings.Split(host, ".")
+	for i, label := range labels {
+		if utf8.RuneCountInString(label) != len(label) {
+			if ascii, err := idna.Lookup.ToASCII(label); err == nil {
+				labels[i] = ascii
+			}
+		}
+	}
+	if host = fold(strings.Join(labels, ".")); host != "." {
+		host = strings.TrimSuffix(host, ".")
+	}
+	return host, strings.TrimLeft(port, "0")
+}
