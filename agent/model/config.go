@@ -114,7 +114,7 @@ func (p provider) locate(m *backend.Model, address, key string) error {
 			key = cmp.Or(key, strings.TrimSpace(os.Getenv(name)))
 		}
 	}
-	if key == "" && !p.local && strings.HasPrefix(p.url, "https://"+base.Host) {
+	if key == "" && !p.local && strings.HasPrefix(p.url+"/", "https://"+base.Host+"/") {
 		return fmt.Errorf("it needs a key; set ERRAND_MODEL_KEY or %s", p.keyVars[0])
 	}
 	if strings.ContainsFunc(key, func(r rune) bool { return r > unicode.MaxASCII || unicode.IsControl(r) }) {
@@ -142,6 +142,7 @@ func ollamaURL(address string) string {
 	if address == "" || strings.Contains(address, "://") {
 		return address
 	}
+	address, path, _ := strings.Cut(address, "/")
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
 		host, port = strings.Trim(address, "[]"), "11434"
@@ -149,5 +150,5 @@ func ollamaURL(address string) string {
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		host = "127.0.0.1"
 	}
-	return "http://" + net.JoinHostPort(host, port)
+	return "http://" + net.JoinHostPort(host, port) + "/" + path
 }

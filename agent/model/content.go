@@ -3,7 +3,6 @@ package model
 import (
 	"encoding/json"
 
-	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/tmc/langchaingo/llms"
 
 	"errand/agent/model/backend"
@@ -46,23 +45,10 @@ func toTools(functions []Function) []llms.Tool {
 	var out []llms.Tool
 	for _, f := range functions {
 		out = append(out, llms.Tool{Type: "function", Function: &llms.FunctionDefinition{
-			Name: f.Name, Description: f.Description, Parameters: f.parameters(),
+			Name: f.Name, Description: f.Description, Parameters: f.parameters(describeAny),
 		}})
 	}
 	return out
-}
-
-// parameters spells out what some providers insist on, even where there are none.
-func (f Function) parameters() *jsonschema.Schema {
-	var s jsonschema.Schema
-	if f.Parameters != nil {
-		s = *f.Parameters
-	}
-	s.Type, s.Types = "object", nil
-	if s.Properties == nil {
-		s.Properties = map[string]*jsonschema.Schema{}
-	}
-	return &s
 }
 
 func toReply(response *llms.ContentResponse) Reply {

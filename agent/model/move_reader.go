@@ -47,20 +47,21 @@ func (r *moveReader) write(piece string) {
 // readString sends what can be decoded of a string, and returns the piece from its closing quote on.
 func (r *moveReader) readString(piece string) (rest string) {
 	raw, end := string(r.held)+piece, 0
-	for end < len(raw) && raw[end] != '"' {
-		width := 1
-		if escape := strings.ToLower(raw[end:min(end+4, len(raw))]); escape[0] == '\\' {
-			switch width = 2; {
-			case escape >= `\ud8` && escape <= `\udb`: // the first half of a surrogate pair
-				width = 12
-			case strings.HasPrefix(escape, `\u`):
-				width = 6
-			}
-		}
-		if end+width > len(raw) {
+	for i := 0; i < len(raw); {
+		next := raw[i:min(i+4, len(raw))]
+		if next[0] == '"' {
+			end = i
 			break
 		}
-		end += width
+		if i++; strings.HasPrefix(next, `\u`) {
+			i += 5
+		} else if next[0] == '\\' {
+			i++
+		}
+		// The first half of a surrogate pair waits for the second.
+		if next = strings.ToLower(next); i <= len(raw) && (next < `\ud8` || next > `\udb`) {
+			end = i
+		}
 	}
 	var text string
 	if json.Unmarshal([]byte(`"`+raw[:end]+`"`), &text) != nil {

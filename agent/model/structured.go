@@ -5,6 +5,7 @@ import (
 	"context"
 	_ "embed"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -37,13 +38,13 @@ type move struct {
 
 // generateJSON also shows the schema in the prompt: a grammar limits a model without telling it what is wanted.
 func (c *Client) generateJSON(ctx context.Context, req Request) (Reply, error) {
-	schema, err := json.Marshal(req.Schema)
-	if err != nil {
-		return Reply{}, fmt.Errorf("the schema for the model's reply is not valid: %w", err)
+	shown := encode(spell(req.Schema, describeAny))
+	if len(shown) == 0 {
+		return Reply{}, errors.New("the schema for the model's reply is not valid JSON Schema")
 	}
 	reply, err := c.generate(ctx, Request{
-		Messages: instruct(req.Messages, schemaPrompt+string(schema)), OnText: req.OnText, OnThought: req.OnThought,
-	}, backend.WithSchema(schema))
+		Messages: instruct(req.Messages, schemaPrompt+string(shown)), OnText: req.OnText, OnThought: req.OnThought,
+	}, backend.WithSchema(encode(spell(req.Schema, typeAny))))
 	reply.Text = unfence(reply.Text)
 	return reply, err
 }
@@ -64,7 +65,7 @@ func (c *Client) generateStructured(ctx context.Context, req Request) (Reply, er
 	if !strings.Contains(written, `"call"`) && !strings.HasPrefix(written, "{") {
 		answer.Text = written // the server enforced nothing, and the model just answered
 	} else if json.Unmarshal([]byte(written), &m) != nil || m.Call.Name == "" ||
-		m.Call.Name == finalAnswer && json.Unmarshal(m.Call.Arguments, &answer) != nil {
+		m.Call.Name == finalAnswer && (json.Unmarshal(m.Call.Arguments, &answer) != nil || answer.Text == "") {
 		return reply, tools.Transient(fmt.Errorf("model %s did not reply in the JSON form that was asked for: %.200q", c.name, written))
 	} else if m.Call.Name != finalAnswer {
 		if m.Call.Arguments == nil {
@@ -87,9 +88,8 @@ func describe(functions []Function) (string, json.RawMessage) {
 		Required:             []string{"text"},
 		AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}},
 	}}) {
-		parameters := string(encode(f.parameters()))
-		prompt += fmt.Sprintf("\n%s: %s\nArguments: %s\n", f.Name, strings.TrimSpace(f.Description), parameters)
-		parameters = strings.ReplaceAll(parameters, `"$ref":"#`, fmt.Sprintf(`"$ref":"#/properties/call/anyOf/%d/properties/arguments`, i))
+		prompt += fmt.Sprintf("\n%s: %s\nArguments: %s\n", f.Name, strings.TrimSpace(f.Description), encode(f.parameters(describeAny)))
+		parameters := strings.ReplaceAll(string(encode(f.parameters(typeAny))), `"$ref":"#`, fmt.Sprintf(`"$ref":"#/properties/call/anyOf/%d/properties/arguments`, i))
 		choices = append(choices, fmt.Sprintf(object, "name", `{"type":"string","enum":[`+string(encode(f.Name))+`]}`, "arguments", parameters))
 	}
 	return prompt, fmt.Appendf(nil, object, "thought", `{"type":"string"}`, "call", `{"anyOf":[`+strings.Join(choices, ",")+`]}`)

@@ -51,7 +51,7 @@ func (r Request) Tokens() int {
 		n += m.Tokens()
 	}
 	for _, f := range r.Functions {
-		n += 2*framing + Tokens(f.Name) + Tokens(f.Description) + Tokens(string(encode(f.parameters())))
+		n += 2*framing + Tokens(f.Name) + Tokens(f.Description) + Tokens(string(encode(f.parameters(describeAny))))
 	}
 	if len(r.Functions) > 0 { // a server's own instruction on calling them is about as long as ours
 		n += Tokens(structuredPrompt)

@@ -1,7 +1,6 @@
 package backend
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -15,22 +14,24 @@ const anthropicMaxTokens = 32_000
 
 // Anthropic is the Messages API.
 func Anthropic(ctx context.Context, m *Model, p prompt, d *draft) error {
-	send := func(thinking bool) error {
-		return m.exchange(ctx, request{
-			path: "v1/messages", body: anthropicBody(m.Name, p, thinking), read: (&anthropicReader{draft: d}).read,
-			header:   http.Header{"X-Api-Key": {m.Key}, "Anthropic-Version": {"2023-06-01"}},
-			optional: map[string][]string{"output_config": {"output_config", "output format", "schema"}}, schemaField: "output_config",
-		}, d)
-	}
-	err := send(true)
-	// A signature no longer holds once what came before it has changed, as when a prompt is shortened to fit.
-	if err != nil && d.size == 0 && strings.Contains(err.Error(), "`thinking`") {
-		return send(false)
-	}
-	return err
+	return m.exchange(ctx, request{
+		path: "v1/messages", body: anthropicBody(m.Name, p), read: (&anthropicReader{draft: d}).read,
+		header: http.Header{"X-Api-Key": {m.Key}, "Anthropic-Version": {"2023-06-01"}}, schemaField: "output_config",
+		optional: map[string][]string{
+			"output_config": {"output_config", "output format", "schema"},
+			"thinking":      {"adaptive", "thinking.type", "thinking.display"},
+		},
+	}, d)
 }
 
-func anthropicBody(name string, p prompt, thinking bool) object {
+// anthropicThought is a thinking block and its place in the turn, for it must go back to the same place.
+type anthropicThought struct {
+	Block object `json:"block"`
+	Text  int    `json:"text,omitempty"`  // bytes of text before it
+	Calls int    `json:"calls,omitempty"` // calls before it
+}
+
+func anthropicBody(name string, p prompt) object {
 	type message struct {
 		Role    string   `json:"role"`
 		Content []object `json:"content"`
@@ -38,7 +39,7 @@ func anthropicBody(name string, p prompt, thinking bool) object {
 	var system, tools []object
 	var messages []message
 	for _, t := range p.turns {
-		role, blocks := "user", anthropicBlocks(t, thinking)
+		role, blocks := "user", anthropicBlocks(t)
 		if t.role == llms.ChatMessageTypeAI {
 			role = "assistant"
 		}
@@ -55,7 +56,10 @@ func anthropicBody(name string, p prompt, thinking bool) object {
 	for _, tool := range p.tools {
 		tools = append(tools, object{"name": tool.Function.Name, "description": tool.Function.Description, "input_schema": tool.Function.Parameters})
 	}
-	body := object{"model": name, "max_tokens": anthropicMaxTokens, "stream": true, "messages": messages}
+	body := object{
+		"model": name, "max_tokens": anthropicMaxTokens, "stream": true, "messages": messages,
+		"thinking": object{"type": "adaptive", "display": "summarized"}, // some models show none of it otherwise
+	}
 	// Nothing is cached without markers. Those after the tools and the system prompt serve every task;
 	// the one at the end serves this task's next turn. A one-off prompt is not worth the price of storing it.
 	for field, blocks := range map[string][]object{"tools": tools, "system": system} {
@@ -72,20 +76,24 @@ func anthropicBody(name string, p prompt, thinking bool) object {
 	return body
 }
 
-func anthropicBlocks(t turn, thinking bool) (blocks []object) {
+func anthropicBlocks(t turn) (blocks []object) {
 	if t.role == llms.ChatMessageTypeTool {
 		return []object{{"type": "tool_result", "tool_use_id": anthropicID(t.result.ToolCallID), "content": t.text}}
 	}
-	if thinking {
-		_ = json.Unmarshal(t.opaque, &blocks)
-	}
-	if strings.TrimSpace(t.text) != "" { // an empty block is refused
-		blocks = append(blocks, object{"type": "text", "text": t.text})
-	}
-	for _, call := range t.calls {
-		blocks = append(blocks, object{
-			"type": "tool_use", "id": anthropicID(call.ID), "name": call.FunctionCall.Name, "input": json.RawMessage(call.FunctionCall.Arguments),
-		})
+	var thoughts []anthropicThought
+	_ = json.Unmarshal(t.opaque, &thoughts)
+	said, called := 0, 0
+	for _, next := range append(thoughts, anthropicThought{Text: len(t.text), Calls: len(t.calls)}) {
+		if end := min(next.Text, len(t.text)); end > said && strings.TrimSpace(t.text[said:end]) != "" { // a blank block is refused
+			blocks, said = append(blocks, object{"type": "text", "text": t.text[said:end]}), end
+		}
+		for ; called < min(next.Calls, len(t.calls)); called++ {
+			id, call := anthropicID(t.calls[called].ID), t.calls[called].FunctionCall
+			blocks = append(blocks, object{"type": "tool_use", "id": id, "name": call.Name, "input": json.RawMessage(call.Arguments)})
+		}
+		if next.Block != nil {
+			blocks = append(blocks, next.Block)
+		}
 	}
 	return blocks
 }
@@ -98,65 +106,4 @@ func anthropicID(id string) string {
 		}
 		return '_'
 	}, id)
-}
-
-// anthropicReader relies on blocks arriving one after another.
-type anthropicReader struct {
-	*draft
-	kept      []object // the thinking blocks
-	open      *draftCall
-	thinking  strings.Builder
-	signature string
-	usage     anthropicUsage
-}
-
-type anthropicUsage struct {
-	Input   int `json:"input_tokens"`
-	Written int `json:"cache_creation_input_tokens"`
-	Read    int `json:"cache_read_input_tokens"`
-	Output  int `json:"output_tokens"`
-}
-
-func (r *anthropicReader) read(data []byte) (last bool, err error) {
-	type content struct {
-		Type, ID, Name, Text, Thinking, Signature, Data string
-		JSON                                            string `json:"partial_json"`
-		Finish                                          string `json:"stop_reason"`
-	}
-	var event struct {
-		Type    string
-		Block   content `json:"content_block"`
-		Delta   content
-		Usage   *anthropicUsage
-		Message struct{ Usage *anthropicUsage }
-	}
-	event.Usage, event.Message.Usage = &r.usage, &r.usage // each count keeps its last reported value
-	err = decode(data, &event)
-	r.input, r.output = r.usage.Input+r.usage.Written+r.usage.Read, r.usage.Output
-	r.finish = cmp.Or(event.Delta.Finish, r.finish)
-	for _, c := range []content{event.Block, event.Delta} {
-		r.thinking.WriteString(c.Thinking)
-		r.signature += c.Signature
-		r.grow(len(c.Signature) + len(c.Data))
-		r.think(c.Thinking)
-		r.say(c.Text)
-	}
-	switch {
-	case event.Block.Type == "tool_use":
-		r.open = r.call(event.Block.ID, event.Block.Name)
-	case event.Block.Type == "redacted_thinking":
-		r.kept = append(r.kept, object{"type": event.Block.Type, "data": event.Block.Data})
-	case event.Type == "content_block_stop":
-		if r.signature != "" {
-			r.kept = append(r.kept, object{"type": "thinking", "thinking": r.thinking.String(), "signature": r.signature})
-		}
-		r.thinking.Reset()
-		r.open, r.signature = nil, ""
-	case r.open != nil:
-		r.argue(r.open, event.Delta.JSON)
-	}
-	if r.kept != nil {
-		r.opaque = r.kept
-	}
-	return event.Type == "message_stop", err
 }

@@ -4,7 +4,10 @@ package backend
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"net/http"
 	"net/url"
+	"slices"
 	"sync"
 
 	"github.com/tmc/langchaingo/llms"
@@ -24,6 +27,7 @@ type Model struct {
 	URL            *url.URL
 	Key            string
 	Window         int
+	Transport      http.RoundTripper // if nil, one that all models share
 
 	refused sync.Map // the names of optional fields that this server does not take
 }
@@ -84,6 +88,13 @@ func (m *Model) GenerateContent(ctx context.Context, messages []llms.MessageCont
 		return o.StreamingReasoningFunc(ctx, []byte(thought), []byte(text))
 	}}
 	err := m.Protocol(ctx, m, p, d)
+	// A signature may not hold once what came before it has changed, as when a prompt is shortened to fit.
+	if errors.Is(err, errStale) && slices.ContainsFunc(p.turns, func(t turn) bool { return t.opaque != nil }) {
+		for i := range p.turns {
+			p.turns[i].opaque = nil
+		}
+		err = m.Protocol(ctx, m, p, d)
+	}
 	choice := d.choice(m.String())
 	if err == nil {
 		err = checkFinish(choice)

@@ -44,7 +44,9 @@ func Ollama(ctx context.Context, m *Model, p prompt, d *draft) error {
 	if p.schema != nil {
 		body["format"] = p.schema
 	}
-	return m.exchange(ctx, request{path: "api/chat", body: body, read: d.readOllama}, d)
+	return m.exchange(ctx, request{
+		path: "api/chat", body: body, read: d.readOllama, optional: map[string][]string{"format": {"schema"}}, schemaField: "format",
+	}, d)
 }
 
 func (d *draft) readOllama(data []byte) (last bool, err error) {

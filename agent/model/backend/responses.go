@@ -1,17 +1,21 @@
 package backend
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 
 	"github.com/tmc/langchaingo/llms"
 )
 
-// responsesOpaque is what OpenAI wants back with a turn.
-type responsesOpaque struct {
-	Reasoning []object `json:"reasoning,omitempty"`
-	Phase     string   `json:"phase,omitempty"` // whether the text was commentary or the final answer
+// responsesItem is one item of a reply. OpenAI wants each back, in order and under its id.
+// The turn itself holds the text and the calls, so they are not kept twice.
+type responsesItem struct {
+	Type      string   `json:"type"`
+	ID        string   `json:"id,omitempty"`
+	Phase     string   `json:"phase,omitempty"` // whether a message was commentary or the final answer
+	Summary   []object `json:"summary,omitzero"`
+	Encrypted string   `json:"encrypted_content,omitempty"`
+	TextEnd   int      `json:"text_end,omitempty"`
 }
 
 // Responses is OpenAI's Responses API, the only one in which its models keep their reasoning between calls.
@@ -41,85 +45,52 @@ func Responses(ctx context.Context, m *Model, p prompt, d *draft) error {
 	}, d)
 }
 
-func responsesInput(turns []turn) (items []object) {
+func responsesInput(turns []turn) (items []any) {
 	for _, t := range turns {
 		if t.role == llms.ChatMessageTypeTool {
 			items = append(items, object{"type": "function_call_output", "call_id": t.result.ToolCallID, "output": t.text})
-			continue
-		}
-		if t.text == "" && len(t.calls) == 0 {
-			continue // reasoning that nothing follows is refused
-		}
-		var kept responsesOpaque
-		_ = json.Unmarshal(t.opaque, &kept)
-		items = append(items, kept.Reasoning...)
-		if t.text != "" {
-			message := object{"type": "message", "role": t.roleName(), "content": t.text}
-			if kept.Phase != "" {
-				message["phase"] = kept.Phase
-			}
-			items = append(items, message)
-		}
-		for _, call := range t.calls {
-			items = append(items, object{"type": "function_call", "call_id": call.ID, "name": call.FunctionCall.Name, "arguments": call.FunctionCall.Arguments})
+		} else if t.text != "" || len(t.calls) > 0 { // reasoning that nothing follows is refused
+			items = append(items, responsesTurn(t)...)
 		}
 	}
 	return items
 }
 
-type responsesReader struct {
-	*draft
-	kept responsesOpaque
-}
-
-func (r *responsesReader) read(data []byte) (last bool, err error) {
-	var event struct {
-		Type  string
-		Delta json.RawMessage
-		Item  struct {
-			Type, ID, Name, Arguments, Phase string
-			CallID                           string `json:"call_id"`
-			Encrypted                        string `json:"encrypted_content"`
-			Summary                          []object
-		}
-		Response struct {
-			Status     string
-			Incomplete struct{ Reason string } `json:"incomplete_details"`
-			Usage      struct {
-				Input  int `json:"input_tokens"`
-				Output int `json:"output_tokens"`
+func responsesTurn(t turn) (items []any) {
+	var kept []responsesItem
+	_ = json.Unmarshal(t.opaque, &kept)
+	said, calls := 0, t.calls
+	nextCall := func() object {
+		call := calls[0]
+		calls = calls[1:]
+		return object{"type": "function_call", "call_id": call.ID, "name": call.FunctionCall.Name, "arguments": call.FunctionCall.Arguments}
+	}
+	for _, item := range kept {
+		var back object
+		switch end := min(item.TextEnd, len(t.text)); {
+		case item.Type == "reasoning" && item.Encrypted != "":
+			item.Summary = append([]object{}, item.Summary...) // required, even if empty
+			items = append(items, item)
+			continue
+		case item.Type == "message" && end >= said:
+			text := object{"type": "output_text", "text": t.text[said:end], "annotations": []any{}}
+			back, said = object{"type": "message", "role": "assistant", "status": "completed", "content": []object{text}}, end
+			if item.Phase != "" {
+				back["phase"] = item.Phase
 			}
+		case item.Type == "function_call" && len(calls) > 0:
+			back = nextCall()
+		default:
+			continue
 		}
+		back["id"] = item.ID
+		items = append(items, back)
 	}
-	err = decode(data, &event)
-	switch item, response := event.Item, event.Response; event.Type {
-	case "response.output_text.delta", "response.refusal.delta":
-		r.say(unquote(event.Delta))
-	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
-		r.think(unquote(event.Delta))
-	case "response.reasoning_summary_part.added":
-		if r.reasoning.Len() > 0 {
-			r.think("\n\n")
-		}
-	case "response.function_call_arguments.delta":
-		r.pass("", "")
-	case "response.output_item.done":
-		r.kept.Phase = cmp.Or(item.Phase, r.kept.Phase)
-		if item.Type == "function_call" {
-			r.argue(r.call(item.CallID, item.Name), item.Arguments)
-		} else if item.Type == "reasoning" && item.Encrypted != "" {
-			r.grow(len(data))
-			r.kept.Reasoning = append(r.kept.Reasoning, object{
-				"type": item.Type, "id": item.ID, "summary": append([]object{}, item.Summary...), "encrypted_content": item.Encrypted,
-			})
-		}
-	case "response.completed", "response.incomplete", "response.failed":
-		r.input, r.output = response.Usage.Input, response.Usage.Output
-		r.finish = cmp.Or(response.Incomplete.Reason, response.Status)
-		if r.kept.Reasoning != nil || r.kept.Phase != "" {
-			r.opaque = r.kept
-		}
-		return true, err
+	if said < len(t.text) {
+		items = append(items, object{"type": "message", "role": t.roleName(), "content": t.text[said:]})
 	}
-	return false, err
+	for len(calls) > 0 {
+		items = append(items, nextCall())
+	}
+	return items
 }
