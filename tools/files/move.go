@@ -61,8 +61,12 @@ func resolveMoves(env *tools.Env, given []move) (moves []move, err error) {
 		if strings.HasSuffix(m.To, "/") {
 			m.To += path.Base(m.From)
 		}
+		base := path.Base(m.To)
 		if m.To, err = entryPath(env, m.To); err != nil {
 			return nil, err
+		}
+		if m.From == m.To && base != path.Base(m.To) {
+			return nil, fmt.Errorf("%s and %s are one name on this disk; move it to a third name first", m.From, base)
 		}
 		if m.From != m.To || tools.IsUnknown(m.From) {
 			moves = append(moves, m)

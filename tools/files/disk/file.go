@@ -55,7 +55,7 @@ func Replace(root *os.Root, name, key string, mode *fs.FileMode, content io.Read
 	if mode != nil {
 		create = 0o600
 	}
-	temp := path.Join(path.Dir(name), fmt.Sprintf(".errand-%.8x.tmp", sha256.Sum256([]byte(key))))
+	temp := path.Join(path.Dir(name), TempName(key))
 	_ = root.Remove(temp)
 	f, err := root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, create)
 	if err != nil {
@@ -83,6 +83,9 @@ func Replace(root *os.Root, name, key string, mode *fs.FileMode, content io.Read
 	SyncFolder(root, path.Dir(name))
 	return nil
 }
+
+// TempName is the name of a file while it is being written.
+func TempName(key string) string { return fmt.Sprintf(".errand-%.8x.tmp", sha256.Sum256([]byte(key))) }
 
 // SyncFolder makes a rename or a removal outlast a power cut, where the system can.
 func SyncFolder(root *os.Root, name string) {
