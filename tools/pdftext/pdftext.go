@@ -40,6 +40,9 @@ func Is(data []byte) bool { return bytes.HasPrefix(data, []byte("%PDF-")) }
 
 // Text returns the text of all pages, with a blank line between them. It fails if there is none, or more than limit bytes.
 func Text(ctx context.Context, data []byte, limit int64) (string, error) {
+	if err := ctx.Err(); err != nil {
+		return "", err
+	}
 	select {
 	case turn <- struct{}{}:
 	case <-ctx.Done():

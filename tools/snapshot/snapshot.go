@@ -48,6 +48,7 @@ func (r *Recorder) Wrap(ctx context.Context, call *tools.Call, run func() error)
 	if err := r.recover(ctx, call.Dir); err != nil {
 		return err
 	}
+	time.Sleep(time.Millisecond) // records count in these, and a write that has just ended must not seem to overlap
 	s := store.Snapshot{ID: rand.Text(), Task: call.Task, Owner: call.User, Dir: call.Dir, Started: time.Now()}
 	// An open snapshot whose lock is free was cut short by a crash.
 	alive := r.log.Lock(s.ID)

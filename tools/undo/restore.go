@@ -139,6 +139,9 @@ func (l *Log) survey(ctx context.Context, call *tools.Call, changes []store.Chan
 		if err == nil && byStamp(c.Before) != byStamp(c.After) {
 			same, err = folder.Look(ctx, c.Resource, c.Before)
 		}
+		if err == nil && same != c.Before && byStamp(c.Before) && l.has(c.Before) {
+			same, err = folder.Look(ctx, c.Resource, Image{}) // made again from a copy, it has a new stamp
+		}
 		if err != nil {
 			return nil, err
 		}
