@@ -1,0 +1,87 @@
+package store
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"math"
+	"strings"
+	"unicode"
+)
+
+// MemoryQuery selects current memories that are in any of the spaces and hold all of the words.
+// An agent space that names no agent stands for all of its owner's.
+type MemoryQuery struct {
+	Spaces []MemorySpace
+	Words  []string
+	Type   string
+	Before int64 // an ID, or zero
+	Limit  int
+}
+
+// FindMemories returns matches, newest first. The index gives them in that order, with spaces and types
+// as words of their own, so it stops at the limit. Ranking would read every match of a common word.
+func (db *DB) FindMemories(ctx context.Context, q MemoryQuery) ([]Memory, error) {
+	tags := []string{memoryTag()} // matches nothing
+	for _, space := range q.Spaces {
+		tags = append(tags, space.tag())
+	}
+	match := "tags: (" + strings.Join(tags, " OR ") + ")"
+	if q.Type != "" {
+		match += " AND tags: " + memoryTag(q.Type)
+	}
+	for _, word := range q.Words {
+		match += ` AND words: "` + strings.ReplaceAll(spaced(word), `"`, `""`) + `"`
+	}
+	return all(ctx, db, memoryFields, selectMemory+`WHERE m.id IN
+		(SELECT rowid FROM memory_index WHERE memory_index MATCH ? AND rowid < ? ORDER BY rowid DESC LIMIT ?) ORDER BY m.id DESC`,
+		match, orLast(q.Before), q.Limit)
+}
+
+func (t *tx) indexMemory(m *Memory, replaces int64, words string) error {
+	if err := t.exec(`DELETE FROM memory_index WHERE rowid = ?`, replaces); err != nil || m.Hash == "" {
+		return err
+	}
+	tags := m.tag() + " " + memoryTag(m.Type)
+	if m.Agent != "" {
+		tags += " " + MemorySpace{Scope: m.Scope, Owner: m.Owner}.tag()
+	}
+	return t.exec(`INSERT INTO memory_index (rowid, tags, words) VALUES (?, ?, ?)`, m.ID, tags, words)
+}
+
+// memoryTag makes one word of any names. The final digit keeps the stemmer off it.
+func memoryTag(names ...string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", names))
+	return fmt.Sprintf("%x0", sum[:12])
+}
+
+// memoryWords is the text to index: the key, the type, and the value without JSON's escapes.
+func memoryWords(m Memory) string {
+	parts := []string{m.Key, m.Type}
+	decoder := json.NewDecoder(bytes.NewReader(m.Value))
+	decoder.UseNumber()
+	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
+		if token != nil {
+			parts = append(parts, fmt.Sprint(token))
+		}
+	}
+	return spaced(strings.Join(parts, " "))
+}
+
+// spaced sets apart each character of the scripts that have no spaces, so that a word is found as a phrase.
+func spaced(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai) {
+			b.WriteString(" " + string(r) + " ")
+		} else {
+			b.WriteRune(max(r, ' '))
+		}
+	}
+	return b.String()
+}
+
+func orLast(before int64) int64 { return cmp.Or(before, math.MaxInt64) }
