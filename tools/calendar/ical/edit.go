@@ -42,9 +42,9 @@ type Editor struct {
 const markProp = "X-ERRAND-CHANGE"
 
 // Made reports whether the event already holds this editor's change.
-func (ed Editor) Made(e *Event) bool {
-	return slices.ContainsFunc(e.parts, func(p *part) bool { return p.get(markProp).value == ed.Mark })
-}
+func (ed Editor) Made(e *Event) bool { return slices.ContainsFunc(e.parts, ed.marked) }
+
+func (ed Editor) marked(p *part) bool { return p.get(markProp).value == ed.Mark }
 
 // New returns an event that has at least a start. With no end it lasts an hour, or its day.
 func (ed Editor) New(uid string, change Change) (*Event, error) {

@@ -193,3 +193,16 @@ func (p *part) key() string {
 func (p *part) onward() bool {
 	return strings.EqualFold(p.get("RECURRENCE-ID").param("RANGE"), "THISANDFUTURE")
 }
+
+// UID finds the uid of a stored event, even one that Read refuses.
+func UID(text string) string {
+	calendars, _ := parse(text)
+	for _, calendar := range calendars {
+		for _, c := range calendar.children {
+			if c.name == "VEVENT" {
+				return uidOf(c)
+			}
+		}
+	}
+	return ""
+}

@@ -180,3 +180,12 @@ func (p *part) same(q *part) bool {
 	}
 	return p == q || slices.Equal(lines(p), lines(q))
 }
+
+// Add reads one stored event into the file.
+func (f *File) Add(text string) {
+	if e, err := Read(text); err != nil {
+		f.Unreadable = append(f.Unreadable, err)
+	} else {
+		f.Events = append(f.Events, e)
+	}
+}

@@ -34,8 +34,18 @@ func (e *Event) Find(when When, user *time.Location) (Occurrence, error) {
 }
 
 // First is the occurrence with which the event starts, even if it is cancelled.
-func (e *Event) First(user *time.Location) Occurrence {
+func (e *Event) First(user *time.Location) Occurrence { return e.main().first(user) }
+
+// Changed returns the occurrence that the editor changed or, if that was a whole series, its first.
+func (ed Editor) Changed(e *Event) (o Occurrence, series bool) {
 	p := e.main()
+	if i := slices.IndexFunc(e.parts, ed.marked); i >= 0 && !ed.marked(p) {
+		p = e.parts[i]
+	}
+	return p.first(ed.Zone), e.Series() && p == e.master
+}
+
+func (p *part) first(user *time.Location) Occurrence {
 	return Occurrence{
 		Start: p.start.in(user).In(user), End: p.lasts(user).after(p.start, user).In(user), AllDay: p.start.date,
 		source: p, id: *cmp.Or(p.id, &p.start),
