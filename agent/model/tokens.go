@@ -19,7 +19,7 @@ func cost(previous, r rune) int {
 	digit := func(r rune) bool { return '0' <= r && r <= '9' }
 	switch {
 	case r >= utf8.RuneSelf:
-		return [...]int{2: 3, 3: 6, 4: 12}[utf8.RuneLen(r)]
+		return [...]int{2: 4, 3: 8, 4: 12}[utf8.RuneLen(r)]
 	case r == ' ', lower(r) && (lower(previous) || previous == ' '):
 		return 1
 	case digit(r) && previous == ' ': // many vocabularies give each digit a token, and the space another
@@ -32,7 +32,7 @@ func cost(previous, r rune) int {
 }
 
 // framing is what a chat template puts around a message, a call or a function.
-const framing = 8
+const framing = 12
 
 // Tokens estimates what the message takes in a prompt.
 func (m Message) Tokens() int {
@@ -53,8 +53,8 @@ func (r Request) Tokens() int {
 	for _, f := range r.Functions {
 		n += 2*framing + Tokens(f.Name) + Tokens(f.Description) + Tokens(string(encode(f.parameters(describeAny))))
 	}
-	if len(r.Functions) > 0 { // a server's own instruction on calling them is about as long as ours
-		n += Tokens(structuredPrompt)
+	if len(r.Functions) > 0 { // for structured mode's instruction and final_answer, or the server's own instruction
+		n += Tokens(structuredPrompt) + 4*framing
 	}
 	if r.Schema != nil {
 		n += Tokens(schemaPrompt) + Tokens(string(encode(r.Schema)))

@@ -87,7 +87,7 @@ func TestRecordingsHoweverDelivered(t *testing.T) {
 	})
 }
 
-// Every byte takes a minute or so, as each cut is read from the start. By default the cuts are
+// Cutting at every byte is slow, as each cut is read from the start. By default the cuts are
 // every byte at the end, those beside each line break, and a spread of the rest.
 func TestRecordingsCut(t *testing.T) {
 	every := os.Getenv("ERRAND_TEST_EVERY_CUT") != ""
