@@ -3,7 +3,9 @@ package permissions
 import (
 	"cmp"
 	"net/netip"
+	"net/url"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -102,10 +104,27 @@ func cleanResource(action, typed string) (string, error) {
 	}
 	resource = path.Clean(resource)
 	if path.IsAbs(resource) || resource == ".." || strings.HasPrefix(resource, "../") || strings.HasPrefix(resource+"/", "~/") || strings.Contains(resource, ":/") {
-		return "", accounts.Invalid("%q is outside the workspace: write a path from the workspace's top, such as notes/private", typed)
+		return "", outside(typed)
 	}
 	if resource == "**" || resource == "**/*" {
 		return "*", nil
 	}
 	return resource, nil
+}
+
+// Explain is Decide for a resource as a person typed it, which may be a URL.
+func (p *Policy) Explain(who Who, workspace, action, resource string) (Verdict, error) {
+	if err := p.checkAction(action); err != nil {
+		return Verdict{}, err
+	}
+	if u, err := url.Parse(resource); err == nil && u.Host != "" {
+		resource = u.Host
+	} else if onFiles(action) && !filepath.IsLocal(resource) {
+		return Verdict{}, outside(resource)
+	}
+	return p.Decide(who, workspace, action, resource), nil
+}
+
+func outside(path string) error {
+	return accounts.Invalid("%q is outside the workspace: write a path from the workspace's top, such as notes/private", path)
 }
