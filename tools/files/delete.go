@@ -50,10 +50,14 @@ func (f *Files) deleteTool() *tools.Tool {
 // entryPath is the canonical path of something to move or delete. A link stands for itself.
 func entryPath(env *tools.Env, name string) (string, error) {
 	resolved, err := canonical(env, name, false)
-	if resolved == "." {
-		err = fmt.Errorf("%q is the whole workspace; name what is in it", name)
+	return resolved, cmp.Or(err, removable(resolved))
+}
+
+func removable(name string) error {
+	if name == "." {
+		return fmt.Errorf("%w: it is the whole workspace; name what is in it", disk.ErrPath)
 	}
-	return resolved, cmp.Or(err, outsideGit(resolved))
+	return outsideGit(name)
 }
 
 type entry struct {

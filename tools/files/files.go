@@ -111,7 +111,7 @@ func AssessWrite(env *tools.Env, name string, more ...string) (a tools.Assessmen
 // outsideGit refuses git's own files: a hook or a setting there runs with the user's next git command, outside any sandbox.
 func outsideGit(name string) error {
 	if slices.Contains(strings.Split(strings.ToLower(name), "/"), ".git") {
-		return fmt.Errorf("%s is one of git's own files, which the file tools do not change; use git in a shell step", name)
+		return fmt.Errorf("%w %q: it is one of git's own files; change those with git", disk.ErrPath, name)
 	}
 	return nil
 }

@@ -36,8 +36,8 @@ type listOut struct {
 	Entries []Entry `json:"entries"`
 }
 
-// Describe makes the entry for a path.
-func Describe(name string, info fs.FileInfo, zone *time.Location) Entry {
+// describe makes the entry for a path.
+func describe(name string, info fs.FileInfo, zone *time.Location) Entry {
 	e := Entry{Name: info.Name(), Path: name, Type: "other", Modified: info.ModTime().In(zone).Format(time.RFC3339)}
 	switch info.Mode().Type() {
 	case 0:
@@ -96,7 +96,7 @@ func list(ctx context.Context, call *tools.Call, in listIn) (listOut, error) {
 		return out, err
 	}
 	if info, err := root.Stat(dir); err == nil && !info.IsDir() {
-		return listOut{[]Entry{Describe(dir, info, call.Zone)}}, nil
+		return listOut{[]Entry{describe(dir, info, call.Zone)}}, nil
 	}
 	pattern, err := parseGlob(cmp.Or(in.Glob, "*"))
 	if err != nil {
@@ -108,7 +108,7 @@ func list(ctx context.Context, call *tools.Call, in listIn) (listOut, error) {
 			return fs.SkipDir
 		}
 		if pattern.matches(dir, name) {
-			out.Entries = append(out.Entries, Describe(name, info, call.Zone))
+			out.Entries = append(out.Entries, describe(name, info, call.Zone))
 		}
 		if len(out.Entries) > maxListed {
 			return fmt.Errorf("%s has over %d entries; narrow the list with glob", dir, maxListed)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"errand/store"
 	"errand/tools"
@@ -39,8 +38,8 @@ func (f *Files) writeTool() *tools.Tool {
 
 // Write saves a file as file_write does, for a tool that has declared it with AssessWrite.
 func (f *Files) Write(ctx context.Context, call *tools.Call, name string, content []byte) (Written, error) {
-	if strings.HasSuffix(name, "/") {
-		return Written{}, fmt.Errorf("%q names a folder; name a file in it, and the folder is made too", name)
+	if err := fileName(name); err != nil {
+		return Written{}, err
 	}
 	return f.replace(ctx, call, name, func(_ *undo.Write, name string, old undo.Image) ([]byte, error) {
 		seen, err := f.db.FileRead(ctx, call.Task, name)
