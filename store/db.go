@@ -36,6 +36,7 @@ type DB struct {
 	pool       *sql.DB
 	statements sync.Map // query → *sql.Stmt on the pool
 	writer     *writer
+	hub        hub
 }
 
 // Open opens or creates the database in a data folder and migrates it.
@@ -58,7 +59,7 @@ func Open(ctx context.Context, dir string) (*DB, error) {
 	}
 	pool.SetMaxOpenConns(maxReaders + 1)
 	pool.SetMaxIdleConns(maxReaders + 1)
-	db := &DB{pool: pool}
+	db := &DB{pool: pool, hub: hub{cursors: map[topic][]*Cursor{}}}
 	if err = migrate(ctx, pool); err == nil {
 		db.writer, err = startWriter(ctx, pool)
 	}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -165,17 +166,22 @@ func (t *tx) exec(query string, args ...any) error {
 
 // change runs a statement, and returns none if it touched no row.
 func (t *tx) change(none error, query string, args ...any) error {
+	_, err := t.insert(none, query, args...)
+	return err
+}
+
+// insert is change for a table with a numbered key, and returns the new row's.
+func (t *tx) insert(none error, query string, args ...any) (int64, error) {
 	changed := t.changed
 	result, err := t.run(query, args)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	n, err := result.RowsAffected()
-	if err == nil && n == 0 {
-		t.changed = changed
-		return none
+	if n, err := result.RowsAffected(); err != nil || n == 0 {
+		t.changed = changed || err != nil
+		return 0, cmp.Or(err, none)
 	}
-	return err
+	return result.LastInsertId()
 }
 
 // then runs fn after the commit, in commit order, before the writer goes on.

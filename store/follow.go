@@ -1,0 +1,177 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"sync"
+)
+
+const (
+	// maxMail is how far a follower may lag in memory, in bytes. Past it, it reads from the database.
+	maxMail = 256 << 10
+	// A page bounds one read of the database, and so how long it can hold up a checkpoint.
+	pageEntries   = 64
+	pagePositions = 10_000
+)
+
+// Cursor follows the journal of one task, or of all of one owner's. It holds no transaction between reads.
+type Cursor struct {
+	db    *DB
+	topic topic
+	n     int64 // the task's number, once known
+	after int64 // the seq, or for an owner the position, up to which all has been read
+	wake  chan struct{}
+
+	mu     sync.Mutex
+	mail   []*Entry // what was committed since the last read, unless behind
+	size   int
+	behind bool
+}
+
+type topic struct{ task, owner string }
+
+// hub hands each commit to the cursors that follow it. It never waits for one.
+type hub struct {
+	mu      sync.RWMutex
+	cursors map[topic][]*Cursor
+}
+
+// FollowTask returns a cursor past a task's event seq. Close it after use.
+func (db *DB) FollowTask(id string, seq int) *Cursor {
+	return db.follow(topic{task: id}, int64(seq), true)
+}
+
+// FollowNewTask returns a cursor at the start of a task that is about to be made.
+func (db *DB) FollowNewTask(id string) *Cursor { return db.follow(topic{task: id}, 0, false) }
+
+// FollowOwner returns a cursor past a position, for all of an owner's tasks.
+func (db *DB) FollowOwner(owner string, pos int64) *Cursor {
+	return db.follow(topic{owner: owner}, pos, true)
+}
+
+// Position is that of the latest commit.
+func (db *DB) Position(ctx context.Context) (int64, error) {
+	return one(ctx, db, column[int64], `SELECT coalesce(max(pos), 0) FROM journal`)
+}
+
+// Followed reports whether anyone follows the task, or all of its owner's.
+func (db *DB) Followed(task, owner string) bool {
+	db.hub.mu.RLock()
+	defer db.hub.mu.RUnlock()
+	return len(db.hub.cursors[topic{task: task}])+len(db.hub.cursors[topic{owner: owner}]) > 0
+}
+
+func (db *DB) follow(t topic, after int64, behind bool) *Cursor {
+	c := &Cursor{db: db, topic: t, after: after, behind: behind, wake: make(chan struct{}, 1)}
+	db.hub.mu.Lock()
+	defer db.hub.mu.Unlock()
+	db.hub.cursors[t] = append(db.hub.cursors[t], c)
+	return c
+}
+
+// Close stops following.
+func (c *Cursor) Close() {
+	h := &c.db.hub
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.cursors[c.topic] = slices.DeleteFunc(h.cursors[c.topic], func(other *Cursor) bool { return other == c }); len(h.cursors[c.topic]) == 0 {
+		delete(h.cursors, c.topic)
+	}
+}
+
+func (h *hub) publish(task, owner string, e *Entry) {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	for _, t := range [...]topic{{task: task}, {owner: owner}} {
+		for _, c := range h.cursors[t] {
+			c.deliver(e)
+		}
+	}
+}
+
+func (c *Cursor) deliver(e *Entry) {
+	c.mu.Lock()
+	if c.size += len(e.Events); c.behind || c.size > maxMail {
+		c.mail, c.behind = nil, true
+	} else {
+		c.mail = append(c.mail, e)
+	}
+	c.mu.Unlock()
+	select {
+	case c.wake <- struct{}{}:
+	default:
+	}
+}
+
+// Wake is signalled when there may be more to read.
+func (c *Cursor) Wake() <-chan struct{} { return c.wake }
+
+// Read returns some of what lies past the cursor and moves it on. It returns nothing only if there is nothing.
+// The first entry of a task's cursor may begin before the seq that was asked for. Entries must not be changed.
+func (c *Cursor) Read(ctx context.Context) ([]*Entry, error) {
+	for {
+		// Mail is collected from here on, before the database is read, so no commit can fall between the two.
+		c.mu.Lock()
+		entries, behind := c.mail, c.behind
+		c.mail, c.size, c.behind = nil, 0, false
+		c.mu.Unlock()
+		if !behind {
+			return c.pass(entries), nil
+		}
+		entries, more, err := c.page(ctx)
+		if more || err != nil {
+			c.mu.Lock()
+			c.behind = true
+			c.mu.Unlock()
+		}
+		if len(entries) > 0 || err != nil {
+			return entries, err
+		}
+	}
+}
+
+// pass drops the entries that were read before, and moves the cursor past the rest.
+func (c *Cursor) pass(entries []*Entry) []*Entry {
+	end := func(e *Entry) int64 {
+		if c.topic.task == "" {
+			return e.Pos
+		}
+		return int64(e.End())
+	}
+	for len(entries) > 0 && end(entries[0]) <= c.after {
+		entries = entries[1:]
+	}
+	if len(entries) > 0 {
+		c.after = end(entries[len(entries)-1])
+	}
+	return entries
+}
+
+func (c *Cursor) page(ctx context.Context) (entries []*Entry, more bool, err error) {
+	fields := func(e **Entry) []any { *e = &Entry{}; return entryFields(*e) }
+	if c.topic.task == "" {
+		// An index by owner would slow every commit, and resuming is rare. So this scans, a bounded stretch at a time.
+		last, err := c.db.Position(ctx)
+		if err != nil {
+			return nil, false, err
+		}
+		until := min(last, c.after+pagePositions)
+		entries, err = all(ctx, c.db, fields, `SELECT pos, seq, events FROM journal WHERE pos > ? AND pos <= ? AND owner = ? ORDER BY pos LIMIT ?`,
+			c.after, until, c.topic.owner, pageEntries)
+		if entries = c.pass(entries); err == nil && len(entries) < pageEntries {
+			c.after = until
+		}
+		return entries, c.after < last, err
+	}
+	if c.n == 0 {
+		task, err := c.db.Task(ctx, c.topic.task)
+		if err != nil {
+			return nil, false, err
+		}
+		c.n = task.N
+	}
+	entries, err = all(ctx, c.db, fields, `SELECT pos, seq, events FROM journal WHERE task = ?
+		AND seq >= (SELECT max(seq) FROM journal WHERE task = ? AND seq <= ?) ORDER BY seq LIMIT ?`, c.n, c.n, c.after+1, pageEntries)
+	more = len(entries) == pageEntries
+	return c.pass(entries), more, err
+}

@@ -1,0 +1,41 @@
+package store
+
+import (
+	"context"
+	"encoding/hex"
+	"strings"
+)
+
+// indexBatch bounds how long indexing holds up other writes.
+const indexBatch = 256
+
+// IndexTasks brings the search index up to date. Indexing each task with its commit would cost more
+// than the commit, so it is done in batches: call this now and then. A search calls it too.
+func (db *DB) IndexTasks(ctx context.Context) error {
+	const batch = `SELECT n FROM tasks WHERE unindexed ORDER BY n LIMIT ?`
+	for {
+		todo, err := all(ctx, db, column[int64], batch, 1)
+		if err != nil || len(todo) == 0 {
+			return err
+		}
+		err = db.write(ctx, func(t *tx) error {
+			// The owner is one word, so that a search reads only that owner's matches.
+			err := t.exec(`INSERT OR REPLACE INTO task_words (rowid, owner, words)
+				SELECT n, hex(owner) || '0', CASE WHEN title = goal THEN '' ELSE title || ' ' END || goal || ' ' || answer
+				FROM tasks WHERE n IN (`+batch+`)`, indexBatch)
+			if err != nil {
+				return err
+			}
+			return t.exec(`UPDATE tasks SET unindexed = FALSE WHERE n IN (`+batch+`)`, indexBatch)
+		})
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// wordsQuery matches an owner's tasks that have all the words. Each is quoted, so none is read as syntax.
+func wordsQuery(owner, words string) string {
+	quoted := strings.Fields(strings.NewReplacer(`"`, `""`, "\x00", " ").Replace(words))
+	return `owner : "` + hex.EncodeToString([]byte(owner)) + `0" AND words : ("` + strings.Join(quoted, `" "`) + `")`
+}
