@@ -23,16 +23,26 @@ func (c *checker) checkArgs(s *Step, tool *tools.Tool) {
 	}
 	c.object("args", s.Args, input)
 	if tool.Data != nil {
-		for _, name := range keysOf(s.Args) {
-			if !slices.Contains(tool.Data, name) && hasReference(s.Args[name]) {
-				c.add(below("args", name), "%s takes this only as written, with no ${{ }}; pass data through %s", tool.Name, strings.Join(tool.Data, " or "))
-			}
-		}
+		c.checkData(s.Args, tool)
 	}
 	if len(c.problems) == before && !hasReference(s.Args) {
 		// Nothing is left to know, so the tool's whole schema can have its say.
 		if _, err := tool.Bind(json.RawMessage(encode(Sketch(s.Args, input)))); err != nil {
 			c.add("args", "%s", clip(err.Error(), 500))
+		}
+	}
+}
+
+// checkData keeps references out of all that a tool such as the shell treats as code.
+func (c *checker) checkData(args map[string]any, tool *tools.Tool) {
+	for _, name := range keysOf(args) {
+		switch want, _ := fieldOf(tool.Input, name); {
+		case !hasReference(args[name]):
+		case !slices.Contains(tool.Data, name):
+			c.add(below("args", name), "%s takes this only as written, with no ${{ }}; pass data through %s", tool.Name, strings.Join(tool.Data, " or "))
+		case onlyType(want) == typeObject && typeOf(args[name]) == typeText:
+			// Data that could choose the names could set BASH_ENV or PATH.
+			c.add(below("args", name), `only its values may be references; write each name, as in {"NAME": "${{ id.field }}"}`)
 		}
 	}
 }
@@ -135,25 +145,6 @@ func (c *checker) template(field, text string, want shape) shape {
 		c.add(field, "must be %s, but this is text; a reference keeps its type only if nothing else is in the string", wanted(want))
 	}
 	return shapeOfType(typeText)
-}
-
-// conversion says how to get from one type to another.
-func conversion(from shape, to string) string {
-	switch is := onlyType(from); {
-	case to == typeBool:
-		return "; compare it with something, as in size(x) > 0"
-	case is == typeObject && len(from.Properties) > 0:
-		return "; name one of its fields: " + strings.Join(keysOf(from.Properties), ", ")
-	case is == typeList && to == typeText:
-		return "; use list[0], list.join(', ') or toJson(list), or for_each for one call per item"
-	case to == typeText:
-		return "; use string(x)"
-	case is == typeText && to == typeNumber:
-		return "; number(x) reads one from text, and addDays(date, n) moves a date"
-	case is == typeText && to == typeList:
-		return "; use [x], lines(x), x.split(',') or fromJson(x)"
-	}
-	return ""
 }
 
 // constrained reports whether a schema asks more of a value than its type and fields.

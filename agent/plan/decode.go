@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -82,6 +83,15 @@ func (f form) text(name string) string {
 	return take[string](f, name)
 }
 
+// trimmed drops the line end that a YAML block leaves after a reference.
+func (f form) trimmed(name string) any {
+	v := f.any(name)
+	if text, ok := v.(string); ok {
+		return strings.TrimSpace(text)
+	}
+	return v
+}
+
 func (f form) whole(name string) *int {
 	v := f.any(name)
 	if v == nil {
@@ -155,7 +165,7 @@ func (r *report) buildStep(v any, i int) Step {
 	r.step = label(id, i)
 	f := r.open("", v, "an id and a tool")
 	s := Step{
-		ID: f.text("id"), Title: f.text("title"), Tool: f.text("tool"), If: f.any("if"), ForEach: f.any("for_each"),
+		ID: f.text("id"), Title: f.text("title"), Tool: f.text("tool"), If: f.trimmed("if"), ForEach: f.trimmed("for_each"),
 		Confirm: take[bool](f, "confirm"), Repeatable: take[bool](f, "repeatable"),
 		Timeout: f.text("timeout"), Retries: f.whole("retries"), OnError: f.text("on_error"),
 	}

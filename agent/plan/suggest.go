@@ -59,3 +59,22 @@ func distance(a, b string) int {
 	}
 	return row[len(b)]
 }
+
+// conversion says how to get from one type to another.
+func conversion(from shape, to string) string {
+	switch is := onlyType(from); {
+	case to == typeBool:
+		return "; compare it with something, as in size(x) > 0"
+	case is == typeObject && len(from.Properties) > 0:
+		return "; name one of its fields: " + strings.Join(keysOf(from.Properties), ", ")
+	case is == typeList && to == typeText:
+		return "; use list[0], list.join(', ') or toJson(list), or for_each for one call per item"
+	case to == typeText:
+		return "; use string(x)"
+	case is == typeText && to == typeNumber:
+		return "; number(x) reads one from text, and addDays(date, n) moves a date"
+	case is == typeText && to == typeList:
+		return "; use [x], lines(x), x.split(',') or fromJson(x)"
+	}
+	return ""
+}

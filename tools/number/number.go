@@ -39,6 +39,13 @@ func Int(i int) (n Number) {
 	return n
 }
 
+// Pi returns π.
+func Pi() Number {
+	n, _ := Parse("3.14159265358979323846264338327950288419716939937510582097494")
+	n.rounded = true
+	return n
+}
+
 // Parse reads a number such as -12, 0.5 or 1e21.
 func Parse(text string) (n Number, err error) {
 	if len(text) > longest {
