@@ -84,10 +84,10 @@ func (db *DB) MemoryValue(ctx context.Context, space MemorySpace, key, hash stri
 // ifVersion, unless nil, must be the current version, or zero for a key with no value; else the error is ErrConflict.
 // If call is not empty, saving again with the same call changes nothing and returns the first result.
 func (db *DB) SaveMemory(ctx context.Context, m Memory, ifVersion *int64, call string) (saved Memory, err error) {
-	var words string
 	if m.Hash = ""; m.Value != nil {
-		m.Hash, words = fmt.Sprintf("%x", sha256.Sum256(m.Value)), memoryWords(m)
+		m.Hash = fmt.Sprintf("%x", sha256.Sum256(m.Value))
 	}
+	words := memoryWords(m)
 	err = db.write(ctx, func(t *tx) (err error) {
 		saved, err = one(ctx, t, memoryFields, selectMemory+`WHERE m.space = ? AND m.key = ? AND m.call_key = ?`, m.tag(), m.Key, call)
 		if !errors.Is(err, ErrNotFound) {

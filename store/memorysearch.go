@@ -18,8 +18,10 @@ type MemoryQuery struct {
 	Spaces []MemorySpace
 	Words  []string
 	Type   string
-	Before int64 // an ID, or zero
-	Limit  int
+	// Deleted selects the keys whose last version is a deletion instead.
+	Deleted bool
+	Before  int64 // an ID, or zero
+	Limit   int
 }
 
 // FindMemories returns matches, newest first. The index gives them in that order, with spaces and types
@@ -27,7 +29,7 @@ type MemoryQuery struct {
 func (db *DB) FindMemories(ctx context.Context, q MemoryQuery) ([]Memory, error) {
 	tags := []string{memoryTag()} // matches nothing
 	for _, space := range q.Spaces {
-		tags = append(tags, space.tag())
+		tags = append(tags, space.indexTag(q.Deleted))
 	}
 	match := "tags: (" + strings.Join(tags, " OR ") + ")"
 	if q.Type != "" {
@@ -42,15 +44,18 @@ func (db *DB) FindMemories(ctx context.Context, q MemoryQuery) ([]Memory, error)
 }
 
 func (t *tx) indexMemory(m *Memory, replaces int64, words string) error {
-	if err := t.exec(`DELETE FROM memory_index WHERE rowid = ?`, replaces); err != nil || m.Hash == "" {
+	if err := t.exec(`DELETE FROM memory_index WHERE rowid = ?`, replaces); err != nil {
 		return err
 	}
-	tags := m.tag() + " " + memoryTag(m.Type)
+	deleted := m.Hash == ""
+	tags := m.indexTag(deleted) + " " + memoryTag(m.Type)
 	if m.Agent != "" {
-		tags += " " + MemorySpace{Scope: m.Scope, Owner: m.Owner}.tag()
+		tags += " " + MemorySpace{Scope: m.Scope, Owner: m.Owner}.indexTag(deleted)
 	}
 	return t.exec(`INSERT INTO memory_index (rowid, tags, words) VALUES (?, ?, ?)`, m.ID, tags, words)
 }
+
+func (s MemorySpace) indexTag(deleted bool) string { return fmt.Sprint(deleted) + s.tag() }
 
 // memoryTag makes one word of any names. The final digit keeps the stemmer off it.
 func memoryTag(names ...string) string {

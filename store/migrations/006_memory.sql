@@ -25,7 +25,7 @@ CREATE TABLE memory_values (
     value TEXT NOT NULL
 );
 
--- One row for each key that has a value, under the id of its current version.
+-- One row for each key, under the id of its last version.
 -- Without secure-delete, the words of an erased memory would stay in the index.
 CREATE VIRTUAL TABLE memory_index USING fts5 (tags, words, tokenize = 'porter unicode61 remove_diacritics 2', columnsize = 0);
 INSERT INTO memory_index (memory_index, rank) VALUES ('secure-delete', 1);
