@@ -20,8 +20,6 @@ func (c *Connection) fields() []any {
 	return []any{&c.Owner, &c.Name, &c.Kind, &c.URL, &c.Username, &c.Header, &c.Pin, &c.Sealed, &c.Admin}
 }
 
-func noConnection(name string) error { return fmt.Errorf("connection %q: %w", name, ErrNotFound) }
-
 // Connections lists a user's connections by name.
 func (db *DB) Connections(ctx context.Context, owner string) ([]Connection, error) {
 	return all(ctx, db, (*Connection).fields, selectConnections+` ORDER BY c.name`, owner)
@@ -31,14 +29,14 @@ func (db *DB) Connections(ctx context.Context, owner string) ([]Connection, erro
 func (db *DB) Connection(ctx context.Context, owner, name string) (Connection, error) {
 	c, err := one(ctx, db, (*Connection).fields, selectConnections+` AND c.name = ?`, owner, name)
 	if errors.Is(err, ErrNotFound) {
-		err = noConnection(name)
+		err = Missing("connection", name)
 	}
 	return c, err
 }
 
 // AddConnection stores a connection under a name that its owner has not used.
 func (db *DB) AddConnection(ctx context.Context, c Connection) error {
-	return db.change(ctx, fmt.Errorf("%w: there is already a connection named %q", ErrConflict, c.Name),
+	return db.change(ctx, nameTaken("connection", c.Name),
 		`INSERT INTO connections (owner, name, kind, url, username, header, pin, sealed) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
 		ON CONFLICT DO NOTHING`, c.Owner, c.Name, c.Kind, c.URL, c.Username, c.Header, c.Pin, c.Sealed)
 }
@@ -53,5 +51,5 @@ func (db *DB) ReplaceConnection(ctx context.Context, read, c Connection) error {
 
 // DeleteConnection erases a connection.
 func (db *DB) DeleteConnection(ctx context.Context, owner, name string) error {
-	return db.change(ctx, noConnection(name), `DELETE FROM connections WHERE owner = ? AND name = ?`, owner, name)
+	return db.change(ctx, Missing("connection", name), `DELETE FROM connections WHERE owner = ? AND name = ?`, owner, name)
 }

@@ -1,9 +1,11 @@
 package connection
 
 import (
+	"context"
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"path"
@@ -66,6 +68,16 @@ func (a *Access) Authorize(req *http.Request) {
 	default:
 		req.Header.Set("Authorization", "Bearer "+a.Secret)
 	}
+}
+
+// Request makes a request with the secret. Its error does not quote the URL.
+func (a *Access) Request(ctx context.Context, method string, u *url.URL, body io.Reader) (*http.Request, error) {
+	req, err := http.NewRequestWithContext(ctx, method, u.String(), body)
+	if err != nil {
+		return nil, guard.WithoutURL(err)
+	}
+	a.Authorize(req)
+	return req, nil
 }
 
 // secrets lists the forms in which a server might echo what it was sent, longest first.

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"errand/store"
+	"errand/tools"
 	"errand/tools/guard"
 )
 
@@ -48,7 +49,7 @@ func invalid(format string, args ...any) error {
 
 // Add stores a new connection.
 func (v *Vault) Add(ctx context.Context, user, name, kind string, f Fields) (Connection, error) {
-	if !regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,63}$`).MatchString(name) {
+	if !regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,63}$`).MatchString(name) || tools.IsUnknown(name) {
 		return Connection{}, invalid("the name %q must be 1 to 64 letters, digits, - and _", name)
 	}
 	defaults, ok := kinds[kind]

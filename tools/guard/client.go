@@ -76,11 +76,22 @@ func (g *Guard) Client() *http.Client {
 
 // Do sends a request with Client. Its errors name only the host, as a URL may be a secret.
 func (g *Guard) Do(req *http.Request) (*http.Response, error) {
-	resp, err := g.Client().Do(req)
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		return nil, wrapped.Err
+	if !Reads(req.Method) {
+		return g.RoundTrip(req) // a client would turn a bad Location header into a failure, after the write
 	}
-	return resp, err
+	resp, err := g.Client().Do(req)
+	if err != nil {
+		return nil, WithoutURL(err)
+	}
+	return resp, nil
+}
+
+// WithoutURL takes the URL off an error of an http.Client.
+func WithoutURL(err error) error {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		return wrapped.Err
+	}
+	return err
 }
 
 type redirectKey struct{}

@@ -42,7 +42,7 @@ func ParseAddress(address string) (string, error) {
 // Its errors do not repeat the address, which may be a secret.
 func ParseURL(raw string) (*url.URL, error) {
 	raw = strings.TrimSpace(raw)
-	if !strings.Contains(raw[:strings.IndexAny(raw+"?", "?#")], "://") {
+	if scheme, _, ok := strings.Cut(raw, "://"); !ok || strings.ContainsAny(scheme, "/?#") {
 		raw = "https://" + strings.TrimPrefix(raw, "//")
 	}
 	u, err := url.Parse(raw)

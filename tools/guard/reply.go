@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,10 +17,15 @@ import (
 
 const maxExcerpt = 300
 
-// Status returns nil below 400, and otherwise the failure, marked tools.Transient if it may pass.
+// Status returns the failure that a reply reports, if any, marked tools.Transient if it may pass.
 // With once, a 4xx is a plain failure: the server said that it did nothing, so nobody need wonder.
 func Status(resp *http.Response, once bool) error {
 	code := resp.StatusCode
+	if once && slices.Contains([]int{http.StatusMovedPermanently, http.StatusTemporaryRedirect, http.StatusPermanentRedirect}, code) {
+		// A 302 or 303 points to the result. These ask for the request again, so it was not carried out.
+		to, _, _ := strings.Cut(resp.Header.Get("Location"), "?")
+		return fmt.Errorf("%s replied %d and wants the request sent to %.200q; use that address", Host(resp.Request.URL), code, to)
+	}
 	if code < http.StatusBadRequest {
 		return nil
 	}
