@@ -1,0 +1,162 @@
+package page
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	readability "codeberg.org/readeck/go-readability/v2"
+	"github.com/JohannesKaufmann/dom"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/strikethrough"
+	"golang.org/x/net/html"
+)
+
+const (
+	// maxTags bounds the memory of a parsed page. Ten megabytes of Wikipedia have about 250,000.
+	maxTags = 1_000_000
+	// maxArticleTags is the largest page in which an article is looked for. The search copies the page many times.
+	maxArticleTags = 60_000
+	// articleShare is how much of a page's content an article must hold to stand for it.
+	// Of a list or a landing page, Readability keeps one corner.
+	articleShare = 0.7
+	// sentence is how many bytes of text around a link make it part of a sentence.
+	sentence = 40
+)
+
+func readHTML(ctx context.Context, text string, s Source) (Page, error) {
+	tags := strings.Count(text, "<")
+	if tags > maxTags {
+		return Page{}, fmt.Errorf("it has more than %d HTML tags", maxTags)
+	}
+	doc, err := html.Parse(strings.NewReader(text))
+	if err != nil {
+		return Page{}, err
+	}
+	p := Page{Title: Line(textOf(find(doc, "title")))}
+	if address, err := s.URL.Parse(attribute(find(doc, "base"), "href")); err == nil {
+		s.URL = address
+	}
+	tidy(doc, 0)
+	p.Links = links(doc, s.URL, s.Limit)
+	content := doc
+	if !s.Whole {
+		var article readability.Article
+		if tags <= maxArticleTags {
+			parser := readability.NewParser()
+			article, _ = parser.ParseDocument(doc, nil) // without an article, the page stands
+		}
+		p.Title = cmp.Or(Line(article.Title()), p.Title)
+		dropFurniture(doc)
+		if article.Node != nil && float64(weight(article.Node)) >= articleShare*float64(core(doc, weight(doc))) && keepsTables(article.Node, doc) {
+			content = article.Node
+		}
+	}
+	if p.Text, err = markdown(ctx, content); err == nil && int64(len(p.Text)) > s.Limit {
+		err = fmt.Errorf("its text is over the size limit of %d bytes", s.Limit)
+	}
+	return p, err
+}
+
+func markdown(ctx context.Context, n *html.Node) (string, error) {
+	conv := converter.NewConverter(converter.WithPlugins(
+		base.NewBasePlugin(), strikethrough.NewStrikethroughPlugin(),
+		commonmark.NewCommonmarkPlugin(
+			commonmark.WithListEndComment(false), commonmark.WithLinkEmptyHrefBehavior(commonmark.LinkBehaviorSkip),
+			commonmark.WithLinkEmptyContentBehavior(commonmark.LinkBehaviorSkip),
+		),
+	))
+	conv.Register.Renderer(func(c converter.Context, w converter.Writer, n *html.Node) converter.RenderStatus {
+		if ctx.Err() != nil || n.Data == "table" && renderTable(c, w, n) {
+			return converter.RenderSuccess
+		}
+		return converter.RenderTryNext
+	}, converter.PriorityEarly)
+	// These are met on their own only in a table that lays out a page.
+	for _, name := range []string{"tr", "td", "th"} {
+		conv.Register.TagType(name, converter.TagTypeBlock, converter.PriorityEarly)
+	}
+	text, err := conv.ConvertNode(n)
+	return string(text), cmp.Or(err, ctx.Err())
+}
+
+// links makes every link absolute and lists each once. It unlinks those that lead nowhere else.
+func links(doc *html.Node, from *url.URL, budget int64) []Link {
+	list, index := []Link{}, map[string]int{}
+	for n := range doc.Descendants() {
+		if n.Type != html.ElementNode || n.Data != "a" {
+			continue
+		}
+		href := strings.TrimSpace(attribute(n, "href"))
+		n.Attr = slices.DeleteFunc(n.Attr, func(a html.Attribute) bool { return a.Key == "href" || a.Key == "title" })
+		if href == "" || href[0] == '#' || budget < 0 {
+			continue
+		}
+		to, err := from.Parse(href)
+		if err != nil || !slices.Contains([]string{"http", "https", "mailto", "tel"}, to.Scheme) {
+			continue
+		}
+		link := Link{Text: Line(textOf(n)), URL: to.String()}
+		budget -= int64(len(link.URL)) // a long base address is repeated in every link
+		if !inSentence(n) {
+			n.Attr = append(n.Attr, html.Attribute{Key: "href", Val: link.URL})
+		}
+		if i, seen := index[link.URL]; seen {
+			list[i].Text = cmp.Or(list[i].Text, link.Text)
+		} else if to.Host != "" {
+			index[link.URL], list = len(list), append(list, link)
+		}
+	}
+	return list
+}
+
+// inSentence reports whether a link stands in running prose. There only its words are kept, so that
+// the sentence can be searched and quoted. A link that is an entry of its own keeps its address.
+func inSentence(link *html.Node) bool {
+	size := func(n *html.Node) int {
+		if n == nil || n.Type != html.TextNode {
+			return 0
+		}
+		return weight(n)
+	}
+	before := size(link.PrevSibling)
+	return before > 0 && before+size(link.NextSibling) >= sentence
+}
+
+func find(root *html.Node, name string) *html.Node {
+	return dom.FindFirstNode(root, func(n *html.Node) bool { return n.Type == html.ElementNode && n.Data == name && n.Namespace == "" })
+}
+
+func attribute(n *html.Node, key string) string {
+	if n == nil {
+		return ""
+	}
+	return dom.GetAttributeOr(n, key, "")
+}
+
+func textOf(n *html.Node) string {
+	if n == nil {
+		return ""
+	}
+	return dom.CollectText(n)
+}
+
+// Plain is the text of a piece of HTML, on one line.
+func Plain(markup string) string {
+	doc, err := html.Parse(strings.NewReader(markup))
+	if err != nil {
+		return Line(markup)
+	}
+	tidy(doc, 0)
+	for n := range doc.Descendants() {
+		if n.Type == html.ElementNode && (n.Data == "br" || dom.NameIsBlockNode(n.Data)) {
+			n.AppendChild(&html.Node{Type: html.TextNode, Data: " "})
+		}
+	}
+	return Line(textOf(doc))
+}
