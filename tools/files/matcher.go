@@ -2,7 +2,6 @@ package files
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"io"
 	"regexp"
@@ -11,7 +10,6 @@ import (
 	"strings"
 	"sync"
 	"unicode"
-	"unicode/utf8"
 )
 
 const (
@@ -22,11 +20,10 @@ const (
 	maxShown = 400
 )
 
-// matcher finds lines. Go's regexp is slow over much text, so it only sees lines that hold one of the pattern's clues.
+// matcher finds lines. Go's regexp is slow over much text, so it only sees lines that hold the pattern's clue.
 type matcher struct {
-	re *regexp.Regexp
-	// clues are in lower-case ASCII. Every match holds one. Nil means that none is known.
-	clues [][]byte
+	re   *regexp.Regexp
+	clue clue
 }
 
 var buffers = sync.Pool{New: func() any { return new([2][chunkSize]byte) }}
@@ -42,40 +39,7 @@ func newMatcher(pattern string) (*matcher, error) {
 		return nil, fmt.Errorf("the pattern %q is no regular expression (%w); to find it as it is, use %s", pattern, err, regexp.QuoteMeta(pattern))
 	}
 	re, err := regexp.Compile(expr)
-	return &matcher{re, clues(tree)}, err
-}
-
-func clues(re *syntax.Regexp) (best [][]byte) {
-	shortest := func(set [][]byte) int {
-		if set == nil {
-			return 0
-		}
-		return len(slices.MinFunc(set, func(a, b []byte) int { return len(a) - len(b) }))
-	}
-	consider := func(set [][]byte) {
-		if shortest(set) > shortest(best) {
-			best = set
-		}
-	}
-	switch re.Op {
-	case syntax.OpLiteral:
-		for _, run := range strings.FieldsFunc(string(re.Rune), func(r rune) bool { return r >= utf8.RuneSelf }) {
-			consider([][]byte{[]byte(strings.ToLower(run))})
-		}
-	case syntax.OpCapture, syntax.OpPlus, syntax.OpConcat:
-		for _, sub := range re.Sub {
-			consider(clues(sub))
-		}
-	case syntax.OpAlternate:
-		for _, sub := range re.Sub {
-			set := clues(sub)
-			if set == nil {
-				return nil
-			}
-			best = append(best, set...)
-		}
-	}
-	return best
+	return &matcher{re, clueOf(tree)}, err
 }
 
 // scan reports the matching lines of a text until found returns false. It skips what is not text.
@@ -110,7 +74,7 @@ func (m *matcher) scan(r io.Reader, found func(line int, text string) bool) {
 }
 
 func (m *matcher) lines(text, scratch []byte, line int, found func(int, string) bool) bool {
-	next := m.finder(text, scratch)
+	next := m.clue.finder(text, scratch)
 	for at := 0; at < len(text); line++ {
 		hit := next(at)
 		if hit >= len(text) {
@@ -127,26 +91,6 @@ func (m *matcher) lines(text, scratch []byte, line int, found func(int, string) 
 	return true
 }
 
-// finder returns a function that gives the place of the next clue, or the text's length.
-func (m *matcher) finder(text, scratch []byte) func(from int) int {
-	// The Kelvin sign and the long s match k and s in any case, and are no clue.
-	if m.clues == nil || !lowerASCII(scratch, text) && (bytes.Contains(text, []byte("\u212a")) || bytes.Contains(text, []byte("\u017f"))) {
-		return func(from int) int { return from }
-	}
-	lower, places := scratch[:len(text)], slices.Repeat([]int{-1}, len(m.clues))
-	return func(from int) int {
-		for i, clue := range m.clues {
-			if places[i] < from {
-				places[i] = len(lower)
-				if j := bytes.Index(lower[from:], clue); j >= 0 {
-					places[i] = from + j
-				}
-			}
-		}
-		return slices.Min(places)
-	}
-}
-
 // excerpt is a line, or of a long one the part around the match.
 func (m *matcher) excerpt(line []byte) string {
 	if len(line) <= maxShown {
@@ -154,23 +98,4 @@ func (m *matcher) excerpt(line []byte) string {
 	}
 	start := max(0, m.re.FindIndex(line)[0]-maxShown/4)
 	return "…" + strings.ToValidUTF8(string(line[start:min(len(line), start+maxShown)]), "") + "…"
-}
-
-// lowerASCII copies text with A to Z in lower case, eight bytes at a time, and reports whether all of it is ASCII.
-func lowerASCII(to, text []byte) bool {
-	const ones, high = 0x0101010101010101, 0x8080808080808080
-	var seen uint64
-	lower := func(x uint64) uint64 {
-		seen |= x
-		low := x &^ high
-		// A byte's high bit is set in the first sum from A up, and in the second past Z.
-		return x | ((low+(0x80-'A')*ones)&^(low+(0x7f-'Z')*ones)&^x&high)>>2
-	}
-	for ; len(text) >= 8 && len(to) >= 8; text, to = text[8:], to[8:] {
-		binary.LittleEndian.PutUint64(to, lower(binary.LittleEndian.Uint64(text)))
-	}
-	for i, c := range text {
-		to[i] = byte(lower(uint64(c)))
-	}
-	return seen&high == 0
 }

@@ -8,8 +8,8 @@ import (
 
 // The clues are only a short cut: the lines found must be those that the expression matches.
 func FuzzMatcher(f *testing.F) {
-	for _, pattern := range []string{"", "ok", "OK", "a|bc", "(ab)+c?", "x*", `^\s*$`, "é.", "(?-i)ab|[A-Z]z", "k", "@|`", `b\nc`} {
-		f.Add(pattern, "OK ok Zz @[`{\r\n\nab\nc \u212a\nABC É!\xff")
+	for _, pattern := range []string{"", "ok", "OK", "a|bc", "(ab)+c?", "x*", `^\s*$`, "é.", "(?-i)ab|[A-Z]z", "k", "@|`", `b\nc`, `\w{3}`, `[^a]{2}!`, "[a-z]{1,}", "nonexistent"} {
+		f.Add(pattern, "OK ok Zz @[`{\r\n\nab\nc \u212a\nABC NonExistent É!\xff")
 	}
 	f.Fuzz(func(t *testing.T, pattern, text string) {
 		m, err := newMatcher(pattern)

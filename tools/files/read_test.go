@@ -36,6 +36,16 @@ func TestReadFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestReadPDF(t *testing.T) {
+	r := undotest.New(t, "bill", `%PDF-1.4
+1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj 2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj
+3 0 obj <</Type/Page/Parent 2 0 R/Contents 4 0 R>> endobj 4 0 obj <</Length 29>> stream
+BT /F 9 Tf 9 9 Td (Due) Tj ET
+endstream endobj trailer <</Root 1 0 R>>`)
+	r.Equal(r.Do("file_read", args{"path": "bill"})["text"], "Due\n")
+	r.Refuses("file_edit", args{"path": "bill", "old": "Due", "new": "Paid"}, "not plain text")
+}
+
 func TestReadIsWholeOrAskedForInPages(t *testing.T) {
 	var b strings.Builder
 	for i := range 1000 {

@@ -60,7 +60,7 @@ func (r *Recorder) Wrap(ctx context.Context, call *tools.Call, run func() error)
 	before, err := r.begin(ctx, &s)
 	if large, ok := errors.AsType[tooLarge](err); ok {
 		call.Print(fmt.Sprintf("This step cannot be undone: %v.\n", large))
-		return run()
+		return r.unrecorded(ctx, call, run)
 	} else if err != nil {
 		return fmt.Errorf("the command was not run, as the workspace could not be saved for undo: %w", err)
 	}
@@ -68,6 +68,32 @@ func (r *Recorder) Wrap(ctx context.Context, call *tools.Call, run func() error)
 	if err := r.end(context.WithoutCancel(ctx), s, before, ""); err != nil {
 		// The command's own result must stand. The snapshot stays open, so undo compares again.
 		call.Print(fmt.Sprintf("Could not record what this step changed: %v.\n", err))
+	}
+	return failure
+}
+
+// unrecorded runs a command with no snapshot. It still follows the files that the task has read,
+// or file_write would take the command's changes for someone else's.
+func (r *Recorder) unrecorded(ctx context.Context, call *tools.Call, run func() error) error {
+	reads, err := r.db.FileReads(ctx, call.Task)
+	if err != nil {
+		return err
+	}
+	folder, err := r.log.Folder(call.Dir)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	changed := func(read store.SeenFile) (string, bool) {
+		now, err := folder.Look(ctx, read.Path, undo.Image{})
+		return now.Hash, err == nil && now.Hash != read.Hash
+	}
+	reads = slices.DeleteFunc(reads, func(read store.SeenFile) bool { _, stale := changed(read); return stale })
+	failure := run()
+	for _, read := range reads {
+		if hash, ok := changed(read); ok {
+			_ = r.db.SaveFileRead(ctx, call.Task, read.Path, hash) // at worst, the task must read the file again
+		}
 	}
 	return failure
 }

@@ -94,8 +94,10 @@ func TestLimits(t *testing.T) {
 	r.Snapshots.MaxFiles = 1
 	r.Put("b", "")
 	r.Equal(r.Snapshots.Irreversible(r.Call.Env), "the workspace holds more than 1 files, which is too much to snapshot")
+	r.Do("file_read", undotest.Args{"path": "a"})
 	r.Shell("echo 3 > a")
 	r.Equal(r.Text("a"), "3\n")
+	r.Do("file_write", undotest.Args{"path": "a", "content": "4"})
 	r.Equal(strings.HasPrefix(r.Host.Printed(), "This step cannot be undone"), true)
 }
 

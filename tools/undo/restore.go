@@ -133,7 +133,10 @@ func (l *Log) survey(ctx context.Context, call *tools.Call, changes []store.Chan
 		if c.Kind == store.FileKind {
 			s.now, err = folder.Look(ctx, c.Resource, c.After)
 		} else {
-			s.now, err = l.keepCurrent(ctx, call, c.Kind, c.Resource)
+			err = l.Hold(ctx, func() (err error) {
+				s.now, err = l.keepCurrent(ctx, call, c.Kind, c.Resource)
+				return err
+			})
 		}
 		same := s.now
 		if err == nil && byStamp(c.Before) != byStamp(c.After) {

@@ -64,7 +64,7 @@ func (in input) destination() (string, error) {
 		to = path.Join(to, path.Base(in.Path))
 	}
 	if slices.Contains(strings.Split(to, "/"), "..") {
-		return "", fmt.Errorf("to is %q; write it without ..", in.To)
+		return "", fmt.Errorf("to is %q; write it without .. in it", in.To)
 	}
 	return path.Clean(to), nil
 }
