@@ -72,7 +72,7 @@ func (p *Policy) checkAction(action string) error {
 	if p.Actions == nil || action == Builtin || action == "*" || isMCP(action) {
 		return nil
 	}
-	if known := p.Actions(); !slices.ContainsFunc(known, func(name string) bool { return newGlob(fold(action)).match(fold(name)) }) {
+	if known := p.Actions(); !slices.ContainsFunc(known, func(name string) bool { return glob(fold(action)).match(fold(name)) }) {
 		return accounts.Invalid("no tool matches %q: use builtin, SERVER__TOOL or one of %s", action, strings.Join(known, ", "))
 	}
 	return nil
@@ -83,19 +83,24 @@ var hostPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 func cleanResource(action, typed string) (string, error) {
 	resource, isURL := typed, false
 	if _, rest, ok := strings.Cut(typed, "://"); ok {
-		resource, isURL = strings.TrimSuffix(strings.TrimRight(rest, "*"), "/"), true
+		resource, isURL = rest, true
 	}
-	onHosts := action == "http_request" || !isMCP(action) && (strings.HasPrefix(action, "web_") || strings.HasPrefix(action, "browser_"))
-	host, port := splitHost(strings.TrimSuffix(resource, "/"))
+	if host, below, ok := strings.Cut(resource, "/"); ok && (isURL || onHosts(action)) && strings.Trim(below, "*") == "" {
+		resource = host
+	}
+	host, port := splitHost(punycode(strings.TrimSuffix(resource, "/")))
+	_, notRange := netip.ParsePrefix(resource)
 	_, notAddress := netip.ParseAddr(host)
 	_, badPort := strconv.ParseUint(port, 10, 16)
 	isHost := (notAddress == nil || hostPattern().MatchString(host)) && (port == "" || port == "*" || badPort == nil)
 	switch {
+	case notRange == nil && !onFiles(action):
+		return "", accounts.Invalid("%q is a range of addresses: write it as a glob, such as 192.168.*", typed)
 	case isURL && onFiles(action):
 		return "", accounts.Invalid("%q is a URL, but %s needs a path in the workspace", typed, action)
 	case !isHost && action == "shell" && path.Clean(resource) != ".":
 		return "", accounts.Invalid("%q is not a host: a rule on shell names . (running any command) or a host; for its files, write rules on file_read and file_write", typed)
-	case !isHost && (isURL || onHosts):
+	case !isHost && (isURL || onHosts(action)):
 		return "", accounts.Invalid("%q is not a host: write it like example.org, *.example.org or example.org:8080, with no path", typed)
 	case notAddress == nil && !onFiles(action):
 		return strings.TrimSuffix(resource, "/"), nil
@@ -118,7 +123,10 @@ func (p *Policy) Explain(who Who, workspace, action, resource string) (Verdict, 
 		return Verdict{}, err
 	}
 	if u, err := url.Parse(resource); err == nil && u.Host != "" {
-		resource = u.Host
+		resource = punycode(u.Host)
+	} else if onHosts(action) {
+		host, _, _ := strings.Cut(resource, "/")
+		resource = punycode(host)
 	} else if onFiles(action) && !filepath.IsLocal(resource) {
 		return Verdict{}, outside(resource)
 	}

@@ -1,42 +1,74 @@
 package permissions
 
 import (
-	"regexp"
 	"strings"
-	"sync"
+	"unicode/utf8"
 )
 
 // glob matches a text and all below it. * and ? stop at a slash, and ** does not. The empty glob matches all.
-type glob struct {
-	text string
-	re   func() *regexp.Regexp // nil without wildcards
-}
+type glob string
 
-func newGlob(text string) glob {
-	if !strings.ContainsAny(text, "*?") {
-		return glob{text: text}
-	}
-	// Compiled on first use: most of many rules never become candidates.
-	return glob{text, sync.OnceValue(func() *regexp.Regexp {
-		wildcards := strings.NewReplacer(`\*\*/`, `(?:.*/)?`, `\*\*`, `.*`, `\*`, `[^/]*`, `\?`, `[^/]`)
-		return regexp.MustCompile(`(?s)^` + wildcards.Replace(regexp.QuoteMeta(text)) + `(?:/|$)`)
-	})}
-}
-
+// match tracks every place in s that the glob so far can reach, so it never backtracks.
 func (g glob) match(s string) bool {
-	if g.re != nil {
-		return g.re().MatchString(s)
+	if g == "" {
+		return true
 	}
-	rest, ok := strings.CutPrefix(s, g.text)
-	return g.text == "" || ok && (rest == "" || rest[0] == '/')
+	reached := make([]bool, len(s)+1)
+	reached[0] = true
+	for rest := string(g); rest != ""; {
+		rest = rest[advance(rest, s, reached):]
+	}
+	for i, ok := range reached {
+		if ok && (i == len(s) || s[i] == '/') {
+			return true
+		}
+	}
+	return false
+}
+
+// advance moves the reached places past the first part of g, and returns that part's length.
+func advance(g, s string, reached []bool) int {
+	switch {
+	case strings.HasPrefix(g, "**/"):
+		for i, begun := 0, false; i < len(s); i++ {
+			begun = begun || reached[i]
+			reached[i+1] = reached[i+1] || begun && s[i] == '/'
+		}
+		return 3
+	case g[0] == '*':
+		deep := strings.HasPrefix(g, "**")
+		for i := range len(s) {
+			reached[i+1] = reached[i+1] || reached[i] && (deep || s[i] != '/')
+		}
+		if deep {
+			return 2
+		}
+		return 1
+	}
+	n := strings.IndexAny(g, "*?")
+	if n < 0 {
+		n = len(g)
+	}
+	// From the end, so that a place just reached is not moved again.
+	for i := len(s); i >= 0; i-- {
+		from := reached[i]
+		reached[i] = false
+		if from && n > 0 && strings.HasPrefix(s[i:], g[:n]) {
+			reached[i+n] = true
+		} else if from && n == 0 && i < len(s) && s[i] != '/' && utf8.RuneStart(s[i]) {
+			_, size := utf8.DecodeRuneInString(s[i:])
+			reached[i+size] = true
+		}
+	}
+	return max(n, 1)
 }
 
 // outline widens the glob to the trie's one wildcard, and adds end.
 func (g glob) outline(end string) string {
-	if g.text == "" {
+	if g == "" {
 		return ""
 	}
-	s := strings.ReplaceAll(strings.ReplaceAll(fold(g.text), "**/", "*"), "?", "*")
+	s := strings.ReplaceAll(strings.ReplaceAll(fold(string(g)), "**/", "*"), "?", "*")
 	for strings.Contains(s, "**") {
 		s = strings.ReplaceAll(s, "**", "*")
 	}

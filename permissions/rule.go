@@ -1,6 +1,7 @@
 package permissions
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,8 +21,8 @@ type rule struct {
 	reason string
 	line   []string // as Casbin holds it
 
-	// The resource is kept both as a path and as a host, since an action's glob may cover both kinds.
-	action, path, host glob
+	// The resource is kept as a path, a host and a name, since an action's glob may cover each kind.
+	action, path, host, name glob
 }
 
 var (
@@ -35,14 +36,9 @@ func compile(s store.Rule) (*rule, error) {
 		return nil, accounts.Invalid("%q is not an effect: use allow, ask or deny", s.Effect)
 	}
 	if s.Action != "*" && s.Action != Builtin {
-		r.action = newGlob(fold(s.Action))
+		r.action = glob(fold(s.Action))
 	}
-	path, host := resourceForms(s.Resource)
-	// Some volumes ignore case. So a restriction ignores it too, and an allowance does not.
-	if r.effect != Allow {
-		path = fold(path)
-	}
-	r.path, r.host = newGlob(path), newGlob(host)
+	r.readResource()
 	r.reason = fmt.Sprintf("rule %s %s %s on %s for %s in %s", s.ID, verbs[r.rank],
 		inWords(s.Action, "any tool"), inWords(s.Resource, "anything"), s.Subject, inWords(s.Workspace, "any workspace"))
 	return r, nil
@@ -60,38 +56,39 @@ func (r *rule) covers(t *target) bool {
 	if !r.action.match(t.action) || r.Action == Builtin && isMCP(t.action) {
 		return false
 	}
-	pattern, resource := r.host, t.folded
-	if t.file {
-		if pattern = r.path; r.effect == Allow {
-			resource = t.exact
-		}
+	switch {
+	case t.all:
+		return r.effect != Allow || r.host == "" || t.file && r.path == ""
+	case !t.file:
+		return r.host.match(t.folded) || r.name.match(t.folded)
+	case r.effect == Allow:
+		return r.path.match(t.exact)
 	}
-	if t.all {
-		return r.effect != Allow || pattern.text == ""
-	}
-	return pattern.match(resource)
+	return r.path.match(t.folded)
 }
 
-// outlines returns where the rule stands in the trie.
+// outlines returns where the rule stands in the trie. A name's outline is that of the path.
 func (r *rule) outlines() []string {
-	action := r.action.outline("\n")
-	if action == "" {
-		action = "*\n"
-	}
+	action := cmp.Or(r.action.outline("\n"), "*\n")
 	return slices.Compact([]string{action + r.path.outline("/"), action + r.host.outline("/")})
 }
 
-// resourceForms reads a clean resource as a glob of paths and as a glob of hosts or names.
-func resourceForms(resource string) (path, host string) {
-	switch resource {
-	case "*":
-		return "", ""
-	case ".":
-		return "", "."
+func (r *rule) readResource() {
+	if r.Resource == "*" {
+		return
 	}
-	host, port := splitHost(resource)
-	if port != "" && port != "*" {
-		host = hostForm(resource)
+	path := strings.TrimSuffix(r.Resource, "/**")
+	r.name = glob(fold(path))
+	if host, port := splitHost(punycode(path)); port == "" || port == "*" {
+		r.host = glob(host)
+	} else {
+		r.host = glob(hostForm(punycode(path)))
 	}
-	return strings.TrimSuffix(resource, "/**"), host
+	switch {
+	case path == ".": // the workspace's top covers every path
+	case r.effect == Allow:
+		r.path = glob(path)
+	default:
+		r.path = r.name // some volumes ignore case, so a restriction does too
+	}
 }

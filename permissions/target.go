@@ -5,7 +5,6 @@ import (
 	"net/netip"
 	"path"
 	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/net/idna"
 	"golang.org/x/text/unicode/norm"
@@ -36,7 +35,13 @@ func newTarget(action, resource string) *target {
 	return t
 }
 
-func onFiles(action string) bool { return strings.HasPrefix(action, "file_") && !isMCP(action) }
+func onFiles(action string) bool {
+	return action == "repository" || strings.HasPrefix(action, "file_") && !isMCP(action)
+}
+
+func onHosts(action string) bool {
+	return action == "http_request" || (strings.HasPrefix(action, "web_") || strings.HasPrefix(action, "browser_")) && !isMCP(action)
+}
 
 func isMCP(action string) bool { return strings.Contains(action, "__") }
 
@@ -53,27 +58,33 @@ func hostForm(s string) string {
 	return host + "/" + port
 }
 
-// splitHost returns the canonical host or name, and the port if there is one.
+// splitHost returns the folded host or name, and the port if there is one.
 func splitHost(s string) (host, port string) {
-	host = s
-	if strings.Contains(s, ":") {
-		if h, p, err := net.SplitHostPort(s); err == nil {
-			host, port = h, p
+	if host = s; strings.Contains(s, ":") {
+		if h, p, err := net.SplitHostPort(s); err == nil && strings.Trim(p, "0123456789*?") == "" {
+			host, port = h, strings.TrimLeft(p, "0")
 		}
 		if addr, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil {
-			return addr.Unmap().String(), strings.TrimLeft(port, "0")
+			host = addr.Unmap().String()
 		}
 	}
-	labels := strings.Split(host, ".")
-	for i, label := range labels {
-		if utf8.RuneCountInString(label) != len(label) {
-			if ascii, err := idna.Lookup.ToASCII(label); err == nil {
-				labels[i] = ascii
-			}
-		}
-	}
-	if host = fold(strings.Join(labels, ".")); host != "." {
+	if host != "." {
 		host = strings.TrimSuffix(host, ".")
 	}
-	return host, strings.TrimLeft(port, "0")
+	return fold(host), port
+}
+
+// punycode writes a typed host as tools do. It goes label by label, so that wildcards and a port can stay.
+func punycode(typed string) string {
+	host, port, hasPort := strings.Cut(typed, ":")
+	labels := strings.Split(host, ".")
+	for i, label := range labels {
+		if ascii, err := idna.Lookup.ToASCII(label); err == nil {
+			labels[i] = ascii
+		}
+	}
+	if host = strings.Join(labels, "."); hasPort {
+		return host + ":" + port
+	}
+	return host
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -36,7 +37,20 @@ func (d *Directory) prepareFolders() error {
 			return err
 		}
 	}
+	d.closeDataFolder()
 	return d.makeOwnFolder(FirstUser)
+}
+
+// closeDataFolder makes a data folder that was there before private too. A sticky one, such as /tmp, is everyone's.
+func (d *Directory) closeDataFolder() {
+	info, err := os.Stat(d.cfg.Data)
+	if err != nil || info.Mode()&0o077 == 0 {
+		return
+	}
+	// A container's volume often belongs to another user, so this is no reason not to start.
+	if info.Mode()&fs.ModeSticky != 0 || os.Chmod(d.cfg.Data, 0o700) != nil {
+		slog.Warn("other users of this machine can read the data folder; give --data a folder of its own", "folder", d.cfg.Data)
+	}
 }
 
 func (d *Directory) checkApartFromData(dir string) error {

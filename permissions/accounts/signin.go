@@ -66,7 +66,12 @@ func (d *Directory) SignIn(ctx context.Context, name, password string) (string, 
 	if bcrypt.CompareHashAndPassword([]byte(u.Password), typed) != nil {
 		return "", ErrSignIn
 	}
-	return d.startSession(ctx, u.Name)
+	secret, err := d.startSession(ctx, u.Name)
+	// The check is slow. A password changed meanwhile has ended the other sessions, but not this one.
+	if now := d.View().User(name); now == nil || now.Password != u.Password {
+		return "", ErrSignIn
+	}
+	return secret, err
 }
 
 func (d *Directory) startSession(ctx context.Context, user string) (string, error) {
