@@ -18,7 +18,7 @@ func (c *checker) checkArgs(s *Step, tool *tools.Tool) {
 	if len(input.Properties) > 0 && input.AdditionalProperties == nil && input.Ref == "" && len(input.AllOf)+len(input.AnyOf)+len(input.OneOf) == 0 {
 		// JSON Schema would let a misspelt argument pass, and the tool would ignore it.
 		closed := *input
-		closed.AdditionalProperties = objectOf(nil).AdditionalProperties
+		closed.AdditionalProperties = noValue
 		input = &closed
 	}
 	c.object("args", s.Args, input)
@@ -61,7 +61,7 @@ func (c *checker) value(field string, v any, want shape) shape {
 	before, got := len(c.problems), shapeOfType(typeOf(v))
 	switch v := v.(type) {
 	case map[string]any:
-		got = c.object(field, v, want)
+		got = objectOf(c.object(field, v, want))
 	case []any:
 		items := make([]shape, len(v))
 		for i := range v {
@@ -87,7 +87,8 @@ func (r *report) checkType(field string, v any, want shape) bool {
 	return ok
 }
 
-func (c *checker) object(field string, object map[string]any, want shape) shape {
+// object returns the shapes of the fields.
+func (c *checker) object(field string, object map[string]any, want shape) map[string]shape {
 	fields := make(map[string]shape, len(object))
 	for _, name := range keysOf(object) {
 		wantField, known := fieldOf(want, name)
@@ -110,7 +111,7 @@ func (c *checker) object(field string, object map[string]any, want shape) shape 
 			}
 		}
 	}
-	return objectOf(fields)
+	return fields
 }
 
 func explain(s shape) (text string) {

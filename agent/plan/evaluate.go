@@ -17,7 +17,7 @@ const (
 	bytesPerUnit = 16
 	numberCost   = 8
 	objectCost   = 24
-	slowCost     = 20_000
+	slowCost     = 2_000
 )
 
 var errCost = fmt.Errorf("it costs more than the limit of %d operations; work on less data, or use a shell step", maxCost)

@@ -80,6 +80,8 @@ func TestParseRefuses(t *testing.T) {
 		"result: " + strings.Repeat("[", 100) + strings.Repeat("]", 100): "nested", strings.Repeat("[", 100) + strings.Repeat("]", 100): "nested",
 		strings.Repeat("[", 100_000): "depth", "summary: caf\xe9 au lait": "save the file as UTF-8", "result: !a.b": "quotes",
 		"steps:\n- args: {url: ${{ a.b }}}": `needs "quotes"`, "result: {{ a.b }}": "a reference is written",
+		"```yaml\nsteps: []\n```": "remove the ```", "steps:\n\t- id: a": "not tabs", "summary:\u00a0a\nsteps: []": "no-break",
+		"{\n// a\n\"steps\": [],\n// b: c\n\"result\": 1}": "starts with #", "result: ${{ a ? 1 : 2 }}": `needs "quotes"`,
 		"step: []":                      "line 1, step: there is no such field; did you mean steps?",
 		"steps:\n- id: a\n  foreach: x": "line 3, step a, foreach: there is no such field; did you mean for_each?",
 		"steps:\n- id: a\n- tool: x\n  retries: many":      `line 4, step #2, retries: must be a whole number, not the text "many"`,

@@ -186,6 +186,6 @@ func FuzzResolve(f *testing.F) {
 		if v, err := Resolve(text, values); err == nil {
 			decoded(encode(v))
 		}
-		Check(&Plan{Steps: []Step{{ID: "a", Tool: "search"}}, Result: text}, testScope())
+		_ = Check(&Plan{Steps: []Step{{ID: "a", Tool: "search"}}, Result: text}, testScope())
 	})
 }

@@ -10,17 +10,21 @@ import (
 // shape is what is known of a value before it exists. Nil is nothing.
 type shape = *jsonschema.Schema
 
-func shapeOfType(t string) shape {
-	if t == "" {
-		return nil
+// A schema is a large struct, so the plain ones are shared.
+var (
+	plainShapes = map[string]shape{
+		typeNull: {Type: typeNull}, typeBool: {Type: typeBool}, typeNumber: {Type: typeNumber}, typeInteger: {Type: typeInteger},
+		typeText: {Type: typeText}, typeList: {Type: typeList}, typeObject: {Type: typeObject},
 	}
-	return &jsonschema.Schema{Type: t}
-}
+	noValue = &jsonschema.Schema{Not: &jsonschema.Schema{}}
+)
+
+func shapeOfType(t string) shape { return plainShapes[t] }
 
 func listOf(item shape) shape { return &jsonschema.Schema{Type: typeList, Items: item} }
 
 func objectOf(fields map[string]shape) shape {
-	return &jsonschema.Schema{Type: typeObject, Properties: fields, AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}}}
+	return &jsonschema.Schema{Type: typeObject, Properties: fields, AdditionalProperties: noValue}
 }
 
 // typesOf lists the types that a shape allows. None means any.

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
@@ -80,12 +82,23 @@ func syntaxProblem(err error, data []byte) Problem {
 	if _, err := fmt.Sscanf(p.Message, "line %d:", &p.Line); err == nil {
 		_, p.Message, _ = strings.Cut(p.Message, ": ")
 	}
-	if strings.Contains(p.Message, "UTF-8") {
+	p.Message = "the plan is not valid YAML or JSON: " + p.Message
+	if !utf8.Valid(data) {
 		p.Message += "; save the file as UTF-8"
-	} else if bytes.Contains(data, []byte(": "+opening)) {
-		p.Message += `; a ${{ }} needs "quotes" inside { } or [ ], and if it has ": " in it`
+		return p
 	}
-	p.Message = "the plan is not valid YAML: " + p.Message
+	for _, cause := range [][2]string{
+		{"\\A\\s*```", "remove the ``` lines around it"},
+		{`(?m)^\s*//`, "a comment starts with #"},
+		{`(?m)^[ -]*\w*:?\x{A0}`, "replace its no-break spaces with plain ones"},
+		{`(?m)^ *\t\s*[\w-]`, "indent with spaces, not tabs"},
+		{`[{\[,] *(\w+: +)?\$\{\{|: [^"'\n]*\$\{\{.*: .*\}\}`, `a ${{ }} needs "quotes" inside { } or [ ], and if it has ": " in it`},
+	} {
+		if regexp.MustCompile(cause[0]).Match(data) {
+			p.Message += "; " + cause[1]
+			break
+		}
+	}
 	return p
 }
 

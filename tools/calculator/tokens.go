@@ -34,7 +34,7 @@ func (p *parser) peek() string { return strings.TrimLeftFunc(p.rest, unicode.IsS
 // accept consumes a symbol or a whole word if it comes next.
 func (p *parser) accept(token string) bool {
 	rest, ok := strings.CutPrefix(p.peek(), token)
-	if ok = ok && !(isLetter(token) && isLetter(rest)); ok {
+	if ok = ok && (!isLetter(token) || !isLetter(rest)); ok {
 		p.rest = rest
 	}
 	return ok
