@@ -17,6 +17,8 @@ const KeyFile = "secrets.key"
 
 const keySize = 32
 
+var errLostKey = errors.New(KeyFile + " in the data folder does not open its secret: restore that file, or enter the secret again")
+
 // Key encrypts secrets at rest, with AES-256-GCM.
 type Key struct{ aead cipher.AEAD }
 
@@ -71,7 +73,7 @@ func (k *Key) Open(label, sealed string) (string, error) {
 		raw, err = k.aead.Open(nil, nil, raw, []byte(label))
 	}
 	if err != nil {
-		return "", fmt.Errorf("%s in the data folder does not open its secret: restore that file, or enter the secret again", KeyFile)
+		return "", errLostKey
 	}
 	return string(raw), nil
 }

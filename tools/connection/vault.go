@@ -45,6 +45,21 @@ type Connection struct {
 	Admits bool `json:"-"`
 }
 
+// Need is the least that the rules must allow for the connection to be of use.
+func (c Connection) Need() tools.Need {
+	switch c.Kind {
+	case HTTP:
+		return tools.Need{Action: "http_request", Resource: c.Host}
+	case CalDAV, ICS:
+		return tools.Need{Action: "calendar_list", Resource: c.Name}
+	case SFTP:
+		return tools.Need{Action: "upload", Resource: c.Name}
+	case Ntfy, Webhook:
+		return tools.Need{Action: "notify", Resource: c.Name}
+	}
+	return tools.Need{Action: "web_search", Resource: c.Host}
+}
+
 // Check tries a connection. It may call Vault.SetPin.
 type Check func(ctx context.Context, a *Access) error
 
@@ -154,26 +169,28 @@ func (v *Vault) SetPin(ctx context.Context, a *Access, pin string) error {
 	return err
 }
 
-// Result is the outcome of a test.
-type Result struct {
+// TestResult is the outcome of a test.
+type TestResult struct {
 	OK    bool   `json:"ok"`
 	Error string `json:"error,omitempty"`
 }
 
 // Test tries a connection with the check for its kind.
-func (v *Vault) Test(ctx context.Context, user, name string) (Result, error) {
+func (v *Vault) Test(ctx context.Context, user, name string) (TestResult, error) {
 	ctx, cancel := context.WithTimeout(ctx, testTimeout)
 	defer cancel()
 	ctx, a, err := v.Open(ctx, user, name)
-	if err != nil {
-		return Result{}, err
+	if errors.Is(err, errLostKey) {
+		return TestResult{Error: err.Error()}, nil
+	} else if err != nil {
+		return TestResult{}, err
 	}
 	check, ok := v.checks[a.Kind]
 	if !ok {
-		return Result{}, fmt.Errorf("no tool here uses %s connections", a.Kind)
+		return TestResult{}, fmt.Errorf("no tool here uses %s connections", a.Kind)
 	}
 	if err := check(ctx, a); err != nil {
-		return Result{Error: a.Mask(err).Error()}, nil
+		return TestResult{Error: a.Mask(err).Error()}, nil
 	}
-	return Result{OK: true}, nil
+	return TestResult{OK: true}, nil
 }
