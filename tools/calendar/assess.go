@@ -17,8 +17,8 @@ func (s *Service) assessRead(ctx context.Context, env *tools.Env, tool string, o
 // assessEvent declares a change to an event, whose target is its uid, after CALENDAR/ for a connected one.
 func (s *Service) assessEvent(ctx context.Context, env *tools.Env, tool string, which Which) (tools.Assessment, error) {
 	a, err := s.assess(ctx, env, tool, which.On, true)
-	if a.Targets[0] = which.uid(); which.name() != Default {
-		a.Targets[0] = which.name() + "/" + which.uid()
+	if a.Targets[0] = which.uid(); which.Name() != Default {
+		a.Targets[0] = which.Name() + "/" + which.uid()
 	}
 	if err == nil {
 		_, err = clock{zone: env.Zone}.optional("occurrence", which.Occurrence, true)
@@ -27,7 +27,7 @@ func (s *Service) assessEvent(ctx context.Context, env *tools.Env, tool string, 
 }
 
 func (s *Service) assess(ctx context.Context, env *tools.Env, tool string, on On, write bool) (tools.Assessment, error) {
-	name := on.name()
+	name := on.Name()
 	a := tools.Assessment{Needs: []tools.Need{{Action: tool, Resource: name}}, Targets: []string{name}}
 	if name == Default {
 		return a, nil

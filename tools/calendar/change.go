@@ -99,7 +99,7 @@ func (s *Service) saved(ctx context.Context, call *tools.Call, on On, b book, e 
 	shown, series := s.editor(call).Changed(e)
 	event := eventsOf([]ical.Occurrence{shown})[0]
 	out := Saved{UID: e.UID, Start: event.Start, End: event.End, Clashes: []Clash{}}
-	if call.Host != nil && !call.Allowed(tools.Need{Action: "calendar_list", Resource: on.name()}) {
+	if call.Host != nil && !call.Allowed(tools.Need{Action: "calendar_list", Resource: on.Name()}) {
 		out.Note = "clashes were not checked: the rules do not allow reading this calendar"
 		return out
 	}

@@ -29,7 +29,7 @@ func (s *Service) exportTool() *tools.Tool {
 			read, errRead := s.assess(ctx, env, "calendar_export", in.On, false)
 			a, err := files.AssessWrite(env, in.Path)
 			// An export shows all that a list does, so a rule against that holds here too.
-			a.Needs = append(a.Needs, read.Needs[0], tools.Need{Action: "calendar_list", Resource: in.name()})
+			a.Needs = append(a.Needs, read.Needs[0], tools.Need{Action: "calendar_list", Resource: in.Name()})
 			a.Targets = append(a.Targets, read.Targets...)
 			return a, cmp.Or(errRead, err)
 		},

@@ -123,10 +123,14 @@ func occurrences(ctx context.Context, calendar source, from, to time.Time, zone 
 	if err != nil {
 		return nil, nil, err
 	}
+	size := 0
 	for _, e := range file.Events {
 		more, err := e.Occurrences(from, to, zone)
-		if list = append(list, more...); len(list) > maxOccurrences {
-			err = fmt.Errorf("the period holds more than %d events: ask for a shorter one", maxOccurrences)
+		for _, o := range more {
+			size += len(o.UID) + len(o.Summary) + len(o.Location) + len(o.Description)
+		}
+		if list = append(list, more...); len(list) > maxOccurrences || size > MaxFile {
+			err = fmt.Errorf("the period holds more than %d events or %d MB of text: ask for a shorter one", maxOccurrences, MaxFile>>20)
 		}
 		if err = cmp.Or(ctx.Err(), invalid(err)); err != nil {
 			return nil, nil, err

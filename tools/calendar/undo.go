@@ -26,7 +26,7 @@ func (s *Service) commit(ctx context.Context, call *tools.Call, on On, b book, u
 	write := func() error {
 		err := b.put(ctx, edits)
 		if errors.Is(err, store.ErrConflict) {
-			return kinded{fmt.Errorf("something else changed an event in calendar %q just now, and that change was kept: look at it and try again", on.name()), store.ErrConflict}
+			return kinded{fmt.Errorf("something else changed an event in calendar %q just now, and that change was kept: look at it and try again", on.Name()), store.ErrConflict}
 		}
 		return err
 	}
@@ -40,16 +40,31 @@ func (s *Service) commit(ctx context.Context, call *tools.Call, on On, b book, u
 	var resources []string
 	if len(uids) > maxSingly {
 		id := fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(uids, "\x00"))))
-		resources, err = []string{on.name() + "#" + id}, s.db.SaveCalendarBatch(ctx, call.User, id, uids)
+		resources, err = []string{on.Name() + "#" + id}, s.db.SaveCalendarBatch(ctx, call.User, id, uids)
 	} else {
 		for _, uid := range uids {
-			resources = append(resources, on.name()+"/"+uid)
+			resources = append(resources, on.Name()+"/"+uid)
 		}
 	}
 	if err != nil {
 		return err
 	}
-	return s.log.Change(ctx, call, undoKind, resources, write)
+	if err = s.log.Change(ctx, call, undoKind, resources, write); errors.Is(err, store.ErrConflict) {
+		return errors.Join(err, s.doubt(context.WithoutCancel(ctx), call))
+	}
+	return err
+}
+
+// doubt makes undo ask about a call's changes: after a conflict, what it saw as their result is another's work.
+func (s *Service) doubt(ctx context.Context, call *tools.Call) error {
+	changes, err := s.db.ChangesOfCall(ctx, call.Task, call.Key)
+	if err != nil {
+		return err
+	}
+	for i := range changes {
+		changes[i].Doubt = "something else changed it while the task ran"
+	}
+	return s.log.Record(ctx, call.Env, changes)
 }
 
 // restorer is the undo kind. A resource is CALENDAR/UID, or CALENDAR#BATCH.
@@ -128,7 +143,7 @@ func (r restorer) Restore(ctx context.Context, call *tools.Call, resource string
 }
 
 func (restorer) Need(resource string) tools.Need {
-	return tools.Need{Action: "calendar_update", Resource: calendarOf(resource).name()}
+	return tools.Need{Action: "calendar_update", Resource: calendarOf(resource).Name()}
 }
 
 func (restorer) Describe(resource string, data []byte) string {
@@ -140,7 +155,7 @@ func (restorer) Describe(resource string, data []byte) string {
 			what = fmt.Sprintf("the event %q", e.Summary())
 		}
 	}
-	if name := calendarOf(resource).name(); name != Default {
+	if name := calendarOf(resource).Name(); name != Default {
 		what += " in " + name
 	}
 	return what

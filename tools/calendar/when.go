@@ -24,8 +24,8 @@ type clock struct {
 }
 
 var patterns = sync.OnceValue(func() (p struct{ time, weekday, ordinal *regexp.Regexp }) {
-	p.time = regexp.MustCompile(`(?i)^(?:(.*?)(?:T|,? at |,? ))?(\d{1,2})(?::?(\d\d)(?::?(\d\d)(?:[.,]\d+)?)?)? ?(?:([ap])\.?m\.?)?` +
-		` ?(Z|(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?|[a-z]{3,5}|[a-z]+/[\w/+-]+)?(?: ?[\[(][\w/+-]+[\])])?$`)
+	p.time = regexp.MustCompile(`(?i)^(?:(.*?)(?:T|,? at |,? ))?(\d{1,2})(?::?(\d\d)(?::?(\d\d)(?:[.,]\d+)?)?)? ?(?:([ap])\.?m\b\.?)?` +
+		` ?(Z|(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?|[a-z]{3,5}|[a-z]+/[\w/+-]+)?(?: ?[\[(]([\w/+-]+)[\])])?$`)
 	p.weekday = regexp.MustCompile(`(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? `)
 	p.ordinal = regexp.MustCompile(`(?i)(\d)(?:st|nd|rd|th)\b(?: of)?|,`)
 	return p
@@ -69,7 +69,7 @@ func (c clock) parse(text string) (ical.When, error) {
 	case half == "p":
 		hour = hour%12 + 12
 	}
-	t, err := c.instant(date.Add(time.Duration(hour*3600+minute*60+second)*time.Second), m[6])
+	t, err := c.instant(date.Add(time.Duration(hour*3600+minute*60+second)*time.Second), cmp.Or(m[6], m[7]))
 	return ical.When{Time: t.In(c.zone)}, err
 }
 

@@ -14,14 +14,15 @@ import (
 type Which struct {
 	UID        string `json:"uid"`
 	Occurrence string `json:"occurrence,omitempty" jsonschema:"in a series, the start of the one that is meant"`
-	Series     flag   `json:"series,omitempty" jsonschema:"true for all of a series"`
+	Series     Flag   `json:"series,omitempty" jsonschema:"true for all of a series"`
 	On
 }
 
-// flag is a boolean that also decodes from the text that stands for a reference in an assessment.
-type flag bool
+// Flag is a boolean that also decodes from the text that stands for a reference in an assessment.
+type Flag bool
 
-func (f *flag) UnmarshalJSON(data []byte) error {
+// UnmarshalJSON implements json.Unmarshaler.
+func (f *Flag) UnmarshalJSON(data []byte) error {
 	*f = string(data) == "true"
 	return nil
 }
@@ -44,7 +45,7 @@ func (s *Service) fetch(ctx context.Context, call *tools.Call, w Which) (book, e
 }
 
 func (w Which) missing() error {
-	return kinded{fmt.Errorf("calendar %q has no event with uid %q: use a uid from calendar_list", w.name(), w.uid()), store.ErrNotFound}
+	return kinded{fmt.Errorf("calendar %q has no event with uid %q: use a uid from calendar_list", w.Name(), w.uid()), store.ErrNotFound}
 }
 
 // pick returns the occurrence that is meant, or nil for a series that was named as a whole.
@@ -53,7 +54,7 @@ func (w Which) pick(e *ical.Event, env *tools.Env) (*ical.Occurrence, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case !e.Series():
+	case !e.Series() && when == nil:
 		return new(e.First(env.Zone)), nil
 	case when != nil:
 		o, err := e.Find(*when, env.Zone)

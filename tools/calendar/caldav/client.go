@@ -37,12 +37,13 @@ func statusOf(err error) int {
 	return r.status
 }
 
-// do follows redirects itself, as net/http would turn these methods into GET. It returns the path that answered.
+// do follows redirects itself, as net/http would turn these methods into GET. It returns the address that answered.
 func (c *Client) do(ctx context.Context, method, path, body string, header http.Header) ([]byte, *url.URL, error) {
 	at, err := c.Access.Endpoint.Parse(path)
 	for redirects := 0; err == nil; redirects++ {
 		if !c.Access.Covers(at) || redirects > maxRedirects {
-			return nil, nil, fmt.Errorf("%s leads on to %s://%s%s: if you trust that address, make it the connection's url", c.Access.Host, at.Scheme, at.Host, at.Path)
+			err := fmt.Errorf("%s leads on to %s://%s%s: if you trust that address, make it the connection's url", c.Access.Host, at.Scheme, at.Host, at.Path)
+			return nil, nil, refusal{err, http.StatusFound}
 		}
 		req, err := http.NewRequestWithContext(ctx, method, at.String(), strings.NewReader(body))
 		if err != nil {

@@ -83,7 +83,7 @@ func calendarsIn(resources []resource) (list []Calendar) {
 }
 
 // ForNew picks the calendar that gets new events: the only one that can, the one named like the connection,
-// or the one that Nextcloud, iCloud and Fastmail each make first.
+// or one with a name that services give to an account's first.
 func (c *Client) ForNew(calendars []Calendar) (Calendar, error) {
 	writable := slices.DeleteFunc(slices.Clone(calendars), func(cal Calendar) bool { return !cal.Writable })
 	if len(writable) == 0 {

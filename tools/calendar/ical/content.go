@@ -81,9 +81,13 @@ func unfold(data string) func(yield func(int, string) bool) {
 			line := strings.Join(pieces, "")
 			return strings.TrimSpace(line) == "" || yield(number, line)
 		}
-		first, number := 1, 0
+		first, number, padding := 1, 0, ""
 		for line := range strings.SplitSeq(lineEnds.Replace(data), "\n") {
-			switch number++; {
+			// A text may end in a space, but BEGIN may not: what follows that was added to every line.
+			if number++; number == 1 {
+				padding = line[len(strings.TrimRight(line, " \t")):]
+			}
+			switch line = strings.TrimSuffix(line, padding); {
 			case line == "":
 			case line[0] == ' ' || line[0] == '\t':
 				pieces = append(pieces, line[1:])

@@ -58,10 +58,7 @@ func (ed Editor) New(uid string, change Change) (*Event, error) {
 	ed.place(e, p, start, end)
 	change.texts(p.component, nil)
 	ed.touch(p, 0)
-	if err := ed.repeat(p, change.Repeat); err != nil {
-		return nil, err
-	}
-	return e, e.load()
+	return e, ed.finish(e, change)
 }
 
 // Update changes a single event, or one occurrence and not its series.
@@ -89,7 +86,7 @@ func (ed Editor) Update(e *Event, o Occurrence, change Change) error {
 	}
 	change.texts(p.component, nil)
 	ed.touch(p, 1)
-	return cmp.Or(ed.repeat(p, change.Repeat), e.load())
+	return ed.finish(e, change)
 }
 
 // Drop takes one occurrence out of a series.
@@ -169,6 +166,12 @@ func (ed Editor) place(e *Event, p *part, start, end When) {
 	p.set(p.start.prop(prop{name: "DTSTART", params: p.get("DTSTART").params}))
 	p.set(kind.at(end.Time, ed.Zone).prop(prop{name: "DTEND", params: p.get("DTEND").params}))
 	p.remove("DURATION")
+}
+
+// begin is place for a start in the series' own terms.
+func (ed Editor) begin(e *Event, p *part, s stamp, l length) {
+	p.start = s
+	ed.place(e, p, When{s.in(ed.Zone), s.date}, When{l.after(s, ed.Zone), s.date})
 }
 
 func (ed Editor) ownZone(e *Event, year int) stamp {

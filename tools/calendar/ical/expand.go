@@ -12,7 +12,7 @@ const maxSteps = 500_000
 
 var errSteps = fmt.Errorf("its recurrence rule takes more than %d steps to expand", maxSteps)
 
-// expand returns the clock readings in [from, to] that the rule adds after start, and counts its work in steps.
+// expand returns the clock readings in [from, to] that the rule gives from start on, and counts its work in steps.
 func (r *rule) expand(start stamp, from, to time.Time, steps *int) (found []time.Time, err error) {
 	if last := r.last(start); last.Before(to) {
 		to = last
@@ -39,10 +39,13 @@ func (r *rule) expand(start stamp, from, to time.Time, steps *int) (found []time
 		}
 		for i := range size {
 			t := days[i/len(times)].Add(times[i%len(times)])
-			if !t.After(start.wall) || len(r.Bysetpos) > 0 && !(place{i + 1, i - size}).in(r.Bysetpos) {
+			if t.Before(start.wall) || len(r.Bysetpos) > 0 && !(place{i + 1, i - size}).in(r.Bysetpos) {
 				continue
 			}
-			if count++; t.After(to) || r.Count > 0 && count > r.Count {
+			if t.After(start.wall) { // the start is the first, on the rule or not
+				count++
+			}
+			if t.After(to) || r.Count > 0 && count > r.Count {
 				return found, nil
 			}
 			if !t.Before(from) {

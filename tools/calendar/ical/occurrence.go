@@ -27,15 +27,23 @@ const slack = 2 * day
 // Occurrences lists those that overlap [from, to) and are not cancelled, in no order.
 // Floating times and dates are read in the user's zone.
 func (e *Event) Occurrences(from, to time.Time, user *time.Location) (list []Occurrence, err error) {
+	var o Occurrence
+	var cancelled bool
 	add := func(source *part, id, start stamp, l length) {
 		begin, end := start.in(user), l.after(start, user)
-		if begin.Before(to) && (end.After(from) || !begin.Before(from)) && !source.get("STATUS").is("CANCELLED") {
+		if !begin.Before(to) || !end.After(from) && begin.Before(from) {
+			return
+		}
+		if o.source != source { // the texts are decoded once for a whole series
 			text := func(name string) string { return source.get(name).text() }
-			list = append(list, Occurrence{
+			o, cancelled = Occurrence{
 				UID: e.UID, Summary: cmp.Or(text("SUMMARY"), e.Summary()), Location: text("LOCATION"), Description: text("DESCRIPTION"),
-				Start: begin.In(user), End: end.In(user), AllDay: start.date, Series: e.Series(),
-				Free: source.get("TRANSP").is("TRANSPARENT"), source: source, id: id,
-			})
+				Series: e.Series(), Free: source.get("TRANSP").is("TRANSPARENT"), source: source,
+			}, source.get("STATUS").is("CANCELLED")
+		}
+		if !cancelled {
+			o.Start, o.End, o.AllDay, o.id = begin.In(user), end.In(user), start.date, id
+			list = append(list, o)
 		}
 	}
 	m := e.main()
@@ -132,7 +140,7 @@ func (e *Event) Span() (first, last time.Time) {
 		for _, r := range p.rules {
 			end := r.last(p.start)
 			if r.Count > 0 { // a series that has not used its count in ten years is treated as endless
-				if walls, _ := r.expand(p.start, p.start.wall, p.start.wall.AddDate(10, 0, 0), &steps); len(walls) == r.Count-1 {
+				if walls, _ := r.expand(p.start, p.start.wall.Add(time.Second), p.start.wall.AddDate(10, 0, 0), &steps); len(walls) == r.Count-1 {
 					end = slices.MaxFunc(append(walls, p.start.wall), time.Time.Compare)
 				}
 			}

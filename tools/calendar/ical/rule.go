@@ -115,7 +115,7 @@ type place struct{ first, last int }
 
 func inMonth(t time.Time) place { return place{t.Day(), t.Day() - t.AddDate(0, 1, -t.Day()).Day() - 1} }
 func inYear(t time.Time) place {
-	return place{t.YearDay(), t.YearDay() - t.AddDate(1, 0, -t.YearDay()).YearDay() - 1}
+	return place{t.YearDay(), t.YearDay() - newYear(t.Year()+1).Add(-day).YearDay() - 1}
 }
 func (p place) weeks() place { return place{(p.first + 6) / 7, (p.last - 6) / 7} }
 func (p place) in(list []int) bool {

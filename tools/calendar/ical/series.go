@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/teambition/rrule-go"
@@ -30,13 +29,7 @@ func (ed Editor) UpdateSeries(e *Event, anchor *Occurrence, change Change) error
 		change.texts(p.component, like)
 		ed.touch(p, 1)
 	}
-	if change.Repeat == nil {
-		return e.load()
-	}
-	if err := ed.repeat(m, change.Repeat); err != nil {
-		return err
-	}
-	return cmp.Or(e.load(), ed.dropStrays(e))
+	return ed.finish(e, change)
 }
 
 func (ed Editor) anchor(e *Event, when When) (Occurrence, error) {
@@ -69,15 +62,11 @@ func (ed Editor) move(e *Event, anchor *Occurrence, change Change) error {
 	ed.place(e, m, start, end)
 	was, now := old.wallOf(anchor.id, ed.Zone), m.start
 	shifted := func(ref stamp) stamp { return now.align(now.on(old.wallOf(ref, ed.Zone).Add(now.wall.Sub(was)))) }
-	place := func(p *part, s stamp) {
-		l := length{exact: end.Sub(start.Time)}
-		if start.Day {
-			l = length{days: daysBetween(wallOf(start.Time), wallOf(end.Time))}
-		}
-		p.start = s
-		ed.place(e, p, When{s.in(ed.Zone), s.date}, When{l.after(s, ed.Zone), s.date})
+	l := length{exact: end.Sub(start.Time)}
+	if start.Day {
+		l = length{days: daysBetween(wallOf(start.Time), wallOf(end.Time))}
 	}
-	place(m, shifted(old.start))
+	ed.begin(e, m, shifted(old.start), l)
 	m.remove("RRULE", "RDATE", "EXDATE")
 	for _, r := range old.rules {
 		if change.Repeat == nil && !r.shift(daysBetween(old.start.wall, m.start.wall), now.wall.Sub(was)%day != 0) {
@@ -89,7 +78,12 @@ func (ed Editor) move(e *Event, anchor *Occurrence, change Change) error {
 		m.props = append(m.props, prop{name: "RRULE", value: r.String()})
 	}
 	for _, date := range old.rdates {
-		m.props = append(m.props, shifted(date.start).prop(prop{name: "RDATE"}))
+		line := shifted(date.start).prop(prop{name: "RDATE"})
+		if date.length != nil && !start.Day {
+			line = line.with("VALUE", "PERIOD")
+			line.value += fmt.Sprintf("/P%dDT%dM", date.length.days, int(date.length.exact.Minutes()))
+		}
+		m.props = append(m.props, line)
 	}
 	for _, date := range old.exdates {
 		m.props = append(m.props, shifted(date).prop(prop{name: "EXDATE"}))
@@ -101,7 +95,7 @@ func (ed Editor) move(e *Event, anchor *Occurrence, change Change) error {
 		p.set(shifted(*p.id).prop(p.get("RECURRENCE-ID")))
 		unmoved := p.start.in(ed.Zone).Equal(old.start.align(*p.id).in(ed.Zone)) && p.lasts(ed.Zone) == old.lasts(ed.Zone)
 		if unmoved || p == anchor.source {
-			place(p, shifted(*p.id))
+			ed.begin(e, p, shifted(*p.id), l)
 		}
 	}
 	return nil
@@ -124,68 +118,4 @@ func (r *rule) shift(days int, clock bool) bool {
 	}
 	return len(r.Bymonth)+len(r.Bymonthday)+len(r.Byyearday)+len(r.Byweekno)+len(r.Bysetpos) == 0 &&
 		(len(r.Byweekday) == 0 || r.Freq >= rrule.WEEKLY)
-}
-
-// endRule sets UNTIL to a reading of the series' clock, in the form that RFC 5545 requires for its start.
-func (ed Editor) endRule(r *rule, start stamp, wall time.Time) {
-	if wall.After(Forever) {
-		wall = Forever
-	}
-	if r.until = new(start.on(wall)); start.zone != nil {
-		r.until = &stamp{wall: r.until.in(ed.Zone).UTC(), zone: time.UTC}
-	}
-}
-
-// CheckRule refuses what is not an RRULE.
-func CheckRule(value string) error {
-	_, err := parseRule(value)
-	return err
-}
-
-func (ed Editor) repeat(p *part, value *string) error {
-	switch {
-	case value == nil:
-		return nil
-	case p.id != nil:
-		return errors.New("this is one occurrence of someone's series, and cannot repeat by itself")
-	case *value == "":
-		p.remove("RRULE", "RDATE", "EXDATE")
-		return nil
-	}
-	r, err := parseRule(*value)
-	if err != nil {
-		return err
-	}
-	if p.start.zone == time.UTC && len(p.rules) == 0 && ed.Zone != time.UTC && wellKnown(ed.Zone.String()) {
-		// A series in UTC would drift by an hour each summer.
-		p.start = stamp{zone: ed.Zone, tzid: ed.Zone.String()}.at(p.start.wall, ed.Zone)
-		p.set(p.start.prop(p.get("DTSTART")))
-	}
-	if r.until != nil {
-		if r.last(p.start).Before(p.start.wall) {
-			return fmt.Errorf("the rule %s ends before the event starts", r)
-		}
-		ed.endRule(r, p.start, r.last(p.start))
-	}
-	p.set(prop{name: "RRULE", value: r.String()})
-	return nil
-}
-
-// dropStrays removes the changed occurrences that a new rule no longer has.
-func (ed Editor) dropStrays(e *Event) error {
-	m := e.master
-	for _, p := range e.parts {
-		if p.id == nil {
-			continue
-		}
-		wall := m.wallOf(*p.id, ed.Zone)
-		starts, err := m.starts(wall, wall)
-		if err != nil {
-			return err
-		}
-		if !slices.ContainsFunc(starts, func(s period) bool { return m.wallOf(s.start, ed.Zone).Equal(wall) }) {
-			e.calendar.children = slices.DeleteFunc(e.calendar.children, func(c *component) bool { return c == p.component })
-		}
-	}
-	return e.load()
 }
