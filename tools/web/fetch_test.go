@@ -68,6 +68,10 @@ func TestFetch(t *testing.T) {
 			z := gzip.NewWriter(w)
 			fmt.Fprint(z, strings.Repeat("a", 100_000))
 			z.Close()
+		case "/pdf":
+			fmt.Fprint(w, "%PDF-1.4\n1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj\n2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj\n"+
+				"3 0 obj <</Type/Page/Parent 2 0 R/Contents 4 0 R/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>> endobj\n"+
+				"4 0 obj <</Length 34>> stream\nBT /F 12 Tf 72 700 Td (Menu) Tj ET\nendstream endobj\ntrailer <</Root 1 0 R>>\n")
 		case "/cut":
 			w.Header().Set("Content-Length", "100")
 		default:
@@ -76,7 +80,7 @@ func TestFetch(t *testing.T) {
 	})
 	for path, want := range map[string]string{
 		"/cookie": "url:http://a.test/cookie?again", "/away": "web_fetch on denied.test is denied", "/json?q=é b": "json:map[q:é b]",
-		"/zipped": "over the size limit of 1000", "/cut": "broke off", "/gone": "a.test replied 404 Not Found",
+		"/zipped": "over the size limit of 1000", "/cut": "broke off", "/pdf": "text:Menu", "/gone": "a.test replied 404 Not Found",
 	} {
 		if out, err := w.run("web_fetch", args{"url": "http://a.test" + path}); !strings.Contains(fmt.Sprint(out, err), want) {
 			t.Errorf("%s: %v, %v", path, out, err)

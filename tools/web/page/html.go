@@ -15,13 +15,16 @@ import (
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/strikethrough"
 	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 )
 
 const (
-	// maxTags bounds the memory of a parsed page. Ten megabytes of Wikipedia have about 250,000.
+	// maxTags bounds the memory of a parsed page.
 	maxTags = 1_000_000
-	// maxArticleTags is the largest page in which an article is looked for. The search copies the page many times.
-	maxArticleTags = 60_000
+	// A page with more tags than largeTags waits its turn, and no article is looked for in it.
+	largeTags = 60_000
+	// maxBurden bounds the search for an article, which cannot be interrupted.
+	maxBurden = 50_000_000
 	// articleShare is how much of a page's content an article must hold to stand for it.
 	// Of a list or a landing page, Readability keeps one corner.
 	articleShare = 0.7
@@ -29,10 +32,21 @@ const (
 	sentence = 40
 )
 
+// large is held while a large page is in memory.
+var large = make(chan struct{}, 1)
+
 func readHTML(ctx context.Context, text string, s Source) (Page, error) {
 	tags := strings.Count(text, "<")
 	if tags > maxTags {
 		return Page{}, fmt.Errorf("it has more than %d HTML tags", maxTags)
+	}
+	if tags > largeTags {
+		select {
+		case large <- struct{}{}:
+			defer func() { <-large }()
+		case <-ctx.Done():
+			return Page{}, ctx.Err()
+		}
 	}
 	doc, err := html.Parse(strings.NewReader(text))
 	if err != nil {
@@ -47,7 +61,7 @@ func readHTML(ctx context.Context, text string, s Source) (Page, error) {
 	content := doc
 	if !s.Whole {
 		var article readability.Article
-		if tags <= maxArticleTags {
+		if tags <= largeTags && burden(doc, 0) <= maxBurden {
 			parser := readability.NewParser()
 			article, _ = parser.ParseDocument(doc, nil) // without an article, the page stands
 		}
@@ -64,7 +78,11 @@ func readHTML(ctx context.Context, text string, s Source) (Page, error) {
 }
 
 func markdown(ctx context.Context, n *html.Node) (string, error) {
-	conv := converter.NewConverter(converter.WithPlugins(
+	for _, data := range dom.FindAllNodes(n, func(n *html.Node) bool { return n.DataAtom == atom.Meta || n.DataAtom == atom.Script }) {
+		blank(data) // tidy left them for Readability
+	}
+	// Escapes would litter the text, and take quadratic time in a long line.
+	conv := converter.NewConverter(converter.WithEscapeMode(converter.EscapeModeDisabled), converter.WithPlugins(
 		base.NewBasePlugin(), strikethrough.NewStrikethroughPlugin(),
 		commonmark.NewCommonmarkPlugin(
 			commonmark.WithListEndComment(false), commonmark.WithLinkEmptyHrefBehavior(commonmark.LinkBehaviorSkip),

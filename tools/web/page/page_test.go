@@ -33,8 +33,10 @@ func TestText(t *testing.T) {
 		"spans and lists in cells": {"text/html",
 			`<table><tr><th>A<th>B<th>C<tr><td rowspan=2>a<td>b|<td rowspan=9>c<tr><td><ul><li>d<li>e</ul><tr><td colspan=2>f</table>`,
 			"| A | B | C |\n|---|---|---|\n| a | b\\| | c |\n| a | - d - e | c |\n| f |  | c |"},
-		"huge spans":   {"text/html", `<table><tr><td colspan=999999999 rowspan=999999999>a<tr><td>b</table>`, "a\n\nb"},
-		"layout table": {"text/html", `<table role=presentation><tr><td>a<td>b<tr><td>c</table>`, "a\n\nb\n\nc"},
+		"what is not a cell":  {"text/html", `<table><tr><!-- c --><th>A<th hidden>x<th>B<tr><td>[1]<td>a_b*</table>`, "| A | B |\n|---|---|\n| [1] | a_b* |"},
+		"lists with comments": {"text/html", `<ol><!-- c --><li>a<li hidden>x<li>b</ol>`, "1. a\n2. b"},
+		"huge spans":          {"text/html", `<table><tr><td colspan=999999999 rowspan=999999999>a<tr><td>b</table>`, "a\n\nb"},
+		"layout table":        {"text/html", `<table role=presentation><tr><td>a<td>b<tr><td>c</table>`, "a\n\nb\n\nc"},
 		"RSS": {"application/rss+xml",
 			`<?xml version="1.0" encoding="ISO-8859-1"?><rss><channel><title>F</title><item><title>Caf` + "\xe9" + `</title><media:title/><link>/1</link>
 			<pubDate>1 May</pubDate><description>&lt;p>a&nbsp;b&lt;/p>&lt;p>c</description></item></channel></rss>`,

@@ -32,14 +32,19 @@ func grid(table *html.Node) (rows [][]*html.Node) {
 		cell *html.Node
 		rows int
 	}
+	var group *html.Node
 	var open []span // by column
 	spare := 10_000 // places that spans may fill
 	for _, tr := range dom.FindAllNodes(table, func(n *html.Node) bool { return n.DataAtom == atom.Tr }) {
-		if dom.PrevSiblingElement(tr) == nil {
+		if tr.Parent != group {
+			group = tr.Parent
 			clear(open) // a span ends with its group of rows
 		}
 		x := 0
-		for _, cell := range dom.AllChildElements(tr) {
+		for cell := range tr.ChildNodes() {
+			if cell.DataAtom != atom.Td && cell.DataAtom != atom.Th {
+				continue
+			}
 			for x < len(open) && open[x].rows > 0 {
 				x++
 			}

@@ -14,18 +14,21 @@ const maxIndent = 10
 
 // tidy removes what a reader does not see, and puts each image's description in its place.
 func tidy(parent *html.Node, indent int) {
-	for _, n := range dom.AllChildNodes(parent) {
+	for n := range parent.ChildNodes() {
 		if n.Type == html.TextNode {
 			continue
 		}
 		if n.Type != html.ElementNode || unseen(n) {
-			parent.RemoveChild(n)
+			blank(n)
 			continue
 		}
 		inner := indent
 		switch n.DataAtom {
 		case atom.Img:
-			*n = html.Node{Type: html.TextNode, Data: imageText(n), Parent: parent, PrevSibling: n.PrevSibling, NextSibling: n.NextSibling}
+			alt := Line(attribute(n, "alt"))
+			if blank(n); alt != "" {
+				n.AppendChild(&html.Node{Type: html.TextNode, Data: " " + alt + " "})
+			}
 		case atom.Ul, atom.Ol, atom.Blockquote:
 			if inner++; inner > maxIndent {
 				n.Data, n.DataAtom = "div", atom.Div
@@ -38,11 +41,9 @@ func tidy(parent *html.Node, indent int) {
 	}
 }
 
-func imageText(n *html.Node) string {
-	if alt := Line(attribute(n, "alt")); alt != "" {
-		return " " + alt + " "
-	}
-	return ""
+// blank makes a node an empty span. Were it removed, the converter would join the texts on either side, in quadratic time.
+func blank(n *html.Node) {
+	*n = html.Node{Type: html.ElementNode, Data: "span", DataAtom: atom.Span, Parent: n.Parent, PrevSibling: n.PrevSibling, NextSibling: n.NextSibling}
 }
 
 func unseen(n *html.Node) bool {
@@ -51,7 +52,7 @@ func unseen(n *html.Node) bool {
 		return false
 	case atom.Script:
 		return attribute(n, "type") != "application/ld+json" // it holds the article's title
-	case atom.Style, atom.Svg, atom.Template, atom.Iframe, atom.Noscript, atom.Datalist:
+	case atom.Style, atom.Svg, atom.Template, atom.Iframe, atom.Noscript, atom.Datalist, atom.Input, atom.Textarea, atom.Link:
 		return true
 	}
 	hidden, set := dom.GetAttribute(n, "hidden")
@@ -78,7 +79,7 @@ func dropFurniture(doc *html.Node) {
 	}
 	if rest > 0 {
 		for _, n := range furniture {
-			dom.RemoveNode(n)
+			blank(n)
 		}
 	}
 }
@@ -93,6 +94,15 @@ func weight(n *html.Node) (total int) {
 		for child := range n.ChildNodes() {
 			total += weight(child)
 		}
+	}
+	return total
+}
+
+// burden estimates Readability's work, which reads each node again for each of its ancestors.
+func burden(n *html.Node, depth int) int {
+	total := depth * (len(n.Data) + 30)
+	for child := range n.ChildNodes() {
+		total += burden(child, depth+1)
 	}
 	return total
 }
