@@ -68,6 +68,7 @@ var readings = []struct{ name, text, want string }{
 	{"revisions", calendar("<UID:a|SEQUENCE:2|DTSTART:20270105><UID:a|SEQUENCE:1|DTSTART:20270104>"), "01-05 00:00 24"},
 	{"one uid for two events", calendar("<UID:a|DTSTART:20270105><UID:a|DTSTART:20270104><UID:a|DTSTART:20270104>"), "01-04 00:00 24, 01-05 00:00 24"},
 	{"a cancellation", calendar("METHOD:CANCEL|<DTSTART:20270105>"), ""},
+	{"NUL padding", calendar("<DTSTART:20270105|SUMMARY:A\x00\x00>"), "01-05 00:00 24 A"},
 	{"a fold inside a letter", calendar("<dtstart:20270105|SUMMARY:Caf\xc3|\t\xa9\\, x>"), "01-05 00:00 24 Café, x"},
 }
 

@@ -33,7 +33,8 @@ func parseProp(line string) (p prop, err error) {
 				p.params, from = append(p.params, line[from:i]), i
 			}
 			if line[i] == ':' {
-				p.name, p.value = name, line[i+1:]
+				// NUL is padding from fixed-width fields, which neither XML nor PostgreSQL can hold.
+				p.name, p.value = name, strings.ReplaceAll(line[i+1:], "\x00", "")
 				return p, nil
 			}
 		}
