@@ -36,11 +36,11 @@ var errProceed = errors.New("proceed")
 
 // notification is the kernel's struct seccomp_notif.
 type notification struct {
-	id         uint64
-	tid, _     uint32
-	call, arch uint32
-	_          uint64
-	args       [6]uint64
+	id      uint64
+	tid, _  uint32
+	call, _ uint32
+	_       uint64
+	args    [6]uint64
 }
 
 // request is a call whose thread waits for our answer.

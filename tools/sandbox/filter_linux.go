@@ -8,9 +8,11 @@ import (
 	"slices"
 
 	"golang.org/x/sys/unix"
+
+	"errand/tools/sandbox/supervisor"
 )
 
-// rule gives a system call's verdict if all its tests hold. The first rule that matches decides, and none allows.
+// rule gives a system call's verdict if all its tests hold. The first rule that matches decides; with none, the call is allowed.
 type rule struct {
 	call, verdict uint32
 	tests         []test
@@ -80,7 +82,7 @@ func (r *rules) everywhere() {
 }
 
 // withoutNamespaces closes what Landlock leaves open: the network, other processes, and the metadata of files.
-func (r *rules) withoutNamespaces(supervisor uint32) {
+func (r *rules) withoutNamespaces(supervisorID uint32) {
 	// A TCP socket is harmless while it can neither connect nor listen. Fast Open connects by sending.
 	for _, protocol := range []uint32{0, unix.IPPROTO_TCP} {
 		r.on(unix.SYS_SOCKET, allow, is(0, unix.AF_INET), socketType(unix.SOCK_STREAM), is(2, protocol))
@@ -95,7 +97,7 @@ func (r *rules) withoutNamespaces(supervisor uint32) {
 
 	// The session marks the command's processes, and the process group tells the supervisor from them.
 	r.all(pretend, unix.SYS_SETSID)
-	r.on(unix.SYS_SETPGID, forbid, is(1, supervisor))
+	r.on(unix.SYS_SETPGID, forbid, is(1, supervisorID))
 	r.all(absent, unix.SYS_PIDFD_SEND_SIGNAL, unix.SYS_INOTIFY_ADD_WATCH)
 	r.on(unix.SYS_FCNTL, forbid, is(1, unix.F_SETOWN))
 	r.on(unix.SYS_FCNTL, forbid, is(1, unix.F_SETOWN_EX))
@@ -114,12 +116,24 @@ func (r *rules) withoutNamespaces(supervisor uint32) {
 	r.all(unix.SECCOMP_RET_ERRNO|uint32(unix.ENOTTY), unix.SYS_IOCTL)
 }
 
+// scopedSignals leaves signals to Landlock, which counts the thread that started the command as one of its own.
+func (r *rules) scopedSignals(supervisorID uint32) {
+	for _, call := range []uint32{unix.SYS_KILL, unix.SYS_TKILL, unix.SYS_TGKILL, unix.SYS_RT_SIGQUEUEINFO, unix.SYS_RT_TGSIGQUEUEINFO} {
+		r.on(call, forbid, is(0, supervisorID))
+		r.on(call, forbid, is(0, supervisor.ConfinedThread))
+		r.on(call, allow)
+	}
+}
+
 // filter returns the seccomp program for a level.
-func filter(level Level, supervisor int) (string, error) {
+func filter(level Level, supervisorID int, scoped bool) (string, error) {
 	var r rules
 	r.everywhere()
 	if level == Landlock {
-		r.withoutNamespaces(uint32(supervisor))
+		if scoped {
+			r.scopedSignals(uint32(supervisorID))
+		}
+		r.withoutNamespaces(uint32(supervisorID))
 	} else {
 		r.on(unix.SYS_SOCKET, allow, is(0, unix.AF_INET))
 		r.on(unix.SYS_SOCKET, allow, is(0, unix.AF_INET6))

@@ -37,13 +37,20 @@ var (
 	devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"}
 )
 
-// Landlock rights, as of its version 3. Later versions' are not used, so a level is the same on every kernel.
+// Landlock rights, as of its version 3. Seccomp covers what later versions add.
 const (
 	allRights  = unix.LANDLOCK_ACCESS_FS_TRUNCATE<<1 - 1
 	readFile   = unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_EXECUTE
 	readFolder = readFile | unix.LANDLOCK_ACCESS_FS_READ_DIR
 	useDevice  = unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE
 )
+
+// scopesSignals reports whether Landlock can keep signals in. The broker can too, but the kernel
+// fails a call that waits for it when a signal arrives, as in `kill $a $b`. The self-test checks either way.
+var scopesSignals = sync.OnceValue(func() bool {
+	version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
+	return errno == 0 && version >= 6
+})
 
 // ids maps the users or groups of the new namespace to themselves: all of them for root, else just our own.
 func ids(file string, own int) func() []syscall.SysProcIDMap {
@@ -100,7 +107,7 @@ func (s *Sandbox) prepare(j *job) (err error) {
 	}
 	j.spec.Handled = allRights
 	j.spec.Env = s.environment(j.Command, temp, fmt.Sprint("127.0.0.1:", supervisor.ProxyPort))
-	j.spec.Filter, err = filter(j.level, j.pid)
+	j.spec.Filter, err = filter(j.level, j.pid, j.spec.Scoped != 0)
 	return err
 }
 
@@ -156,7 +163,9 @@ func (j *job) grantOnly() error {
 	j.grant(readFile, "/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/proc/loadavg", "/proc/uptime")
 	// Git accepts that /etc/gitconfig is missing, but not that it is unreadable. It may hold credentials.
 	j.Env = append([]string{"GIT_CONFIG_NOSYSTEM=1"}, j.Env...)
-	j.spec.Notify = true
+	if j.spec.Notify = true; scopesSignals() {
+		j.spec.Scoped = unix.LANDLOCK_SCOPE_SIGNAL
+	}
 	return j.makeTemp()
 }
 

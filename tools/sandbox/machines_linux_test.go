@@ -14,6 +14,13 @@ import (
 	"errand/internal/testenv"
 )
 
+// The container also stands for a kernel before 6.12, whose Landlock does not know signals.
+func init() {
+	if os.Getenv("SANDBOX_TEST_MACHINE") == "container" {
+		scopesSignals = func() bool { return false }
+	}
+}
+
 var working = sync.OnceValue(func() (reports []Report) {
 	for _, level := range levels {
 		reports = append(reports, New(Options{Only: level}).Report())

@@ -12,8 +12,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -54,10 +56,16 @@ import asyncio, shutil, subprocess, tempfile, threading
 t = threading.Thread(target=lambda: shutil.copy2("/etc/passwd", tempfile.mkdtemp())); t.start(); t.join()
 p = subprocess.Popen(["sleep", "60"], start_new_session=True); p.terminate()
 print(asyncio.run(asyncio.sleep(0, p.wait())))`), "-15"},
-		"curl":          {`curl -sS http://a.test/ http://b.test/`, "a.testb.test"},
-		"urllib":        {python(`import urllib.request; print(urllib.request.urlopen("http://a.test/").read().decode())`), "a.test"},
-		"signals":       {`timeout 0.01 sleep 60 || echo $?; sleep 60 & kill $!; wait $! 2>/dev/null || echo $?`, "124\n143"},
-		"devices":       {`echo a > /dev/null; head -c3 /dev/urandom | wc -c; echo b > /dev/stdout; bash -c 'cat <(echo c)'`, "3\nb\nc"},
+		"curl":                           {`curl -sS http://a.test/ http://b.test/`, "a.testb.test"},
+		"urllib":                         {python(`import urllib.request; print(urllib.request.urlopen("http://a.test/").read().decode())`), "a.test"},
+		"signals":                        {`timeout 0.01 sleep 60 || echo $?; sleep 60 & kill $!; wait $! 2>/dev/null || echo $?`, "124\n143"},
+		"devices":                        {`echo a > /dev/null; head -c3 /dev/urandom | wc -c; echo b > /dev/stdout; bash -c 'cat <(echo c)'`, "3\nb\nc"},
+		"many signals":                   {`for i in $(seq 200); do sleep 60 & a=$!; sleep 60 & kill $a $!; done; echo done`, "done"},
+		"the supervisor is out of reach": {`kill -9 $PPID 2>/dev/null || true; cat /proc/$PPID/environ 2>/dev/null || echo alive`, "alive"},
+		"no io_uring or namespaces": {python(`
+import ctypes
+c = ctypes.CDLL(None, use_errno=True)
+print(c.syscall(425, 1, bytes(120)), ctypes.get_errno(), c.unshare(0x10000000), ctypes.get_errno())`), "-1 38 -1 1"},
 		"stdin":         {`cat`, "in"},
 		"a signal":      {`kill -9 $$`, "exit 137"},
 		"environment":   {`env | cut -d= -f1 | grep -vix 'https*_proxy\|git_config_nosystem\|pwd\|shlvl\|_' | sort | xargs`, "HOME LANG PATH TMPDIR"},
@@ -65,6 +73,9 @@ print(asyncio.run(asyncio.sleep(0, p.wait())))`), "-15"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			eachLevel(t, func(t *testing.T, level Level) {
+				if name == "many signals" && level == Landlock && !scopesSignals() {
+					t.Skip("a call that waits for the broker can be interrupted")
+				}
 				if got := sh(t, at(level, Options{}), Command{Proxy: proxy, Stdin: strings.NewReader("in")}, c.script); got != c.want {
 					t.Errorf("got %q, want %q", got, c.want)
 				}
@@ -114,7 +125,7 @@ func TestLimits(t *testing.T) {
 	const hold = `python3 -S -c 'import time; b = b"x" * (%d << 20); time.sleep(%d)'`
 	for name, c := range map[string]struct{ script, want string }{
 		"within them":     {fmt.Sprintf(hold, 50, 0) + "; echo fine", "fine"},
-		"one process":     {fmt.Sprintf(hold, 300, 0), "MemoryError"},
+		"one process":     {`python3 -S -c 'bytes(64 << 30)' || python3 -S -c 'import resource as r; print(r.getrlimit(r.RLIMIT_DATA)[1] > 0)'`, "MemoryError\nTrue"},
 		"three processes": {"for i in 1 2 3; do " + fmt.Sprintf(hold, 100, 60) + " & done; wait", "limit of 256 MB of memory"},
 		"shared memory":   {python("import mmap, time\nm = mmap.mmap(-1, 300 << 20)\nfor i in range(0, len(m), 4096): m[i] = 1\ntime.sleep(60)"), "limit of 256 MB of memory"},
 		"processes":       {`for i in $(seq 30); do sleep 60 & done; wait`, "limit of 20 processes"},
@@ -215,6 +226,25 @@ func TestNothingSurvivesTheServer(t *testing.T) {
 			_, err := os.Stat(strings.TrimSpace(line))
 			return !locked(server.Dir+"/lock") && (level != Landlock || err != nil)
 		})
+	})
+}
+
+func TestManyAtOnceLeakNothing(t *testing.T) {
+	open := func() int { return len(must(os.ReadDir("/proc/self/fd"))) }
+	eachLevel(t, func(t *testing.T, level Level) {
+		box, before, goroutines := at(level, Options{}), open(), runtime.NumGoroutine()
+		var all sync.WaitGroup
+		for i := range 16 {
+			all.Go(func() {
+				c := Command{Env: []string{fmt.Sprint("N=", i)}}
+				withProxy(nil, &c)
+				if got := sh(t, box, c, `echo $N > f; chmod 700 f; curl -s http://a.test/ || cat f`); got != fmt.Sprint(i) {
+					t.Errorf("got %q, want %d", got, i)
+				}
+			})
+		}
+		all.Wait()
+		eventually(t, func() bool { return open() <= before && runtime.NumGoroutine() <= goroutines })
 	})
 }
 

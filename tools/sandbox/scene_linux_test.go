@@ -108,7 +108,7 @@ func (s *scene) state() string {
 					flags, _ = unix.IoctlGetInt(int(file.Fd()), unix.FS_IOC_GETFLAGS)
 					file.Close()
 				}
-				fmt.Fprintln(&b, path, info.Mode(), stat.Mtim, stat.Nlink, stat.Gid, attributes, flags, content)
+				fmt.Fprintln(&b, path, info.Mode(), stat.Mtim, stat.Nlink, stat.Gid, attributes, flags, string(content))
 			}
 			return nil
 		})

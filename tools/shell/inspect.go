@@ -30,7 +30,7 @@ type trigger struct {
 // harmless matches the settings that ordinary work with git writes, none of which names a program.
 var harmless = lazy(`^(core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf|eol|quotepath|sparsecheckout\w*)` +
 	`|user\.(name|email)|init\.defaultbranch|extensions\.(objectformat|refstorage|worktreeconfig)|(pull|push|fetch|color|advice|index)\..*|(commit|tag)\.gpgsign|gc\.auto` +
-	`|branch\..*|remote\..*\.(url|pushurl|fetch|push|tagopt|mirror|promisor|partialclonefilter)|submodule\.(.*\.)?(url|active)|core\.worktree)(\n|$)`)
+	`|branch\..*|remote\..*\.(url|pushurl|fetch|push|tagopt|mirror|promisor|partialclonefilter)|submodule\.(.*\.)?(url|active)|lfs\.repositoryformatversion)(\n|$)`)
 
 func findTriggers(dir string, repositories []string) (map[string]trigger, error) {
 	root, err := os.OpenRoot(dir)
@@ -92,7 +92,15 @@ func (s *Shell) planted(ctx context.Context, before *survey, name string, t trig
 		return true
 	}
 	now, err := s.settings(ctx, before.dir, t.content)
-	if now = slices.DeleteFunc(now, harmless().MatchString); err != nil || len(now) == 0 {
+	now = slices.DeleteFunc(now, func(setting string) bool {
+		// A submodule names its work tree. One outside the workspace would be written to by the next checkout.
+		if tree, ok := strings.CutPrefix(setting, "core.worktree\n"); ok {
+			_, err := disk.Canonical(before.dir, path.Dir(name)+"/"+tree)
+			return err == nil && !path.IsAbs(tree)
+		}
+		return harmless().MatchString(setting)
+	})
+	if err != nil || len(now) == 0 {
 		return err != nil
 	}
 	old, _ := s.settings(ctx, before.dir, before.triggers[name].content)
@@ -126,13 +134,11 @@ func (s *Shell) inspect(ctx context.Context, call *tools.Call, before *survey) e
 			refused[name] = "it could make git run a program outside the sandbox"
 		}
 	}
-	for name, target := range after.links {
-		if before.links[name] != target {
-			after.frozen = append(after.frozen, name)
-		}
-	}
-	for _, name := range added(before.frozen, after.frozen) {
-		if name != "." { // the rules have changed meanwhile
+	// The rules may have changed meanwhile, so a forbidden path must also be new.
+	for _, name := range slices.Concat(after.frozen, after.links) {
+		target, existed := before.existing[name]
+		unseen := name == "." || before.existing == nil || slices.ContainsFunc(before.hidden, func(dir string) bool { return under(name, dir) })
+		if !unseen && (!existed || target != after.existing[name]) {
 			refused[name] = "the rules do not allow file_write on it"
 		}
 	}

@@ -130,80 +130,37 @@ func (s *Shell) repository(ctx context.Context, call *tools.Call, in repositoryI
 			return out, errors.New("a linked work tree or submodule cannot be read while rules hide some files")
 		}
 	}
+	if len(v.hidden) > 0 { // so could alternates
+		v.hidden = append(v.hidden, slices.DeleteFunc(v.repositories, func(dir string) bool { return under(dir, path.Join(tree, ".git")) })...)
+	}
 	g := &git{box: s.box, workspace: call.Dir, tree: tree, hidden: v.hidden, limit: call.MaxValue, zone: call.Zone.String()}
 	if err := g.dropFilters(ctx); err != nil {
 		return out, err
 	}
 
-	var paths []string
+	q := &query{git: g, commits: commits}
+	if restricted {
+		q.denied = denied
+	}
 	if inside != "." {
-		paths = literals("", []string{inside})
+		q.paths = literals("", []string{inside})
 	}
-	run := func(args ...string) (string, error) {
-		return g.run(ctx, slices.Concat(args, commits, []string{"--"}, paths)...)
-	}
-	var notes []string
-	omit := func(names []string) []string {
-		names = slices.DeleteFunc(names, func(name string) bool { return !denied(name) })
-		if len(names) > 0 {
-			notes = append(notes, "Files that you may not read are left out.")
-		}
-		return names
-	}
-	switch limit := cmp.Or(in.Limit, 20); in.Action {
+	switch in.Action {
 	case "status":
-		commits = nil
-		status := []string{"status", "--short", "--ignore-submodules=dirty"}
-		if restricted {
-			status = append(status, "--no-renames", "--untracked-files=all")
-			if out.Text, err = run(append(status, "--no-branch", "-z")...); err != nil {
-				return repositoryOut{}, err
-			}
-			names := fields(out.Text)
-			for i, entry := range names {
-				names[i] = entry[min(len(entry), len("XY ")):]
-			}
-			paths = append(paths, literals("exclude,", omit(names))...)
-		}
-		out.Text, err = run(append(status, "--branch")...)
+		out.Text, err = q.status(ctx)
 	case "log":
-		out.Text, err = run("log", "--format=%h %ad %an: %s", "--date=iso-strict-local", fmt.Sprint("--max-count=", min(limit, 1<<30)+1))
-		if lines := strings.SplitAfter(out.Text, "\n"); len(lines)-1 > limit {
-			out.Text, notes = strings.Join(lines[:limit], ""), append(notes, "There are older commits; raise limit to see them.")
-		}
+		out.Text, err = q.log(ctx, min(cmp.Or(in.Limit, 20), 1<<30))
 	case "blame":
-		if paths = []string{inside}; inside == "." {
-			return out, errors.New("blame needs path to name a file")
-		}
-		out.Text, err = run("blame", "--no-textconv", "--date=short", "--no-ignore-revs-file")
+		out.Text, err = q.blame(ctx, inside)
 	default:
-		diff := []string{in.Action, "--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=dirty"}
-		if in.Action == "show" {
-			diff = append(diff, "--diff-merges=first-parent", "--format=medium")
-		}
-		if commits == nil {
-			commits = []string{"HEAD"} // so that diff shows staged changes too
-		}
-		if restricted {
-			// First the names alone, then the same without those that are denied. A rename would show one under another's.
-			diff = append(diff, "--no-renames")
-			list := append(slices.Clone(diff), "--name-only", "-z")
-			if in.Action == "show" {
-				list = append(list, "--format=")
-			}
-			if out.Text, err = run(list...); err != nil {
-				return repositoryOut{}, err
-			}
-			paths = append(paths, literals("exclude,", omit(fields(out.Text)))...)
-		}
-		out.Text, err = run(diff...)
+		out.Text, err = q.changes(ctx, in.Action)
 	}
 	if err != nil {
 		return repositoryOut{}, err
 	}
 	if !utf8.ValidString(out.Text) {
-		out.Text, notes = strings.ToValidUTF8(out.Text, "\uFFFD"), append(notes, "Bytes that are not UTF-8 are shown as \uFFFD.")
+		out.Text, q.notes = strings.ToValidUTF8(out.Text, "\uFFFD"), append(q.notes, "Bytes that are not UTF-8 are shown as \uFFFD.")
 	}
-	out.Note = strings.Join(notes, " ")
+	out.Note = strings.Join(q.notes, " ")
 	return out, nil
 }

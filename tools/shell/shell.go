@@ -116,7 +116,9 @@ func (s *Shell) run(ctx context.Context, call *tools.Call, in input) (output, er
 	if err == nil {
 		err = s.protect(ctx, before, &command)
 	}
-	if err != nil {
+	if errors.Is(err, sandbox.ErrNotStarted) {
+		return output{}, classify(err)
+	} else if err != nil {
 		return output{}, classify(fmt.Errorf("%w: %w", sandbox.ErrNotStarted, err))
 	}
 

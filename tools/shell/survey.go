@@ -2,6 +2,7 @@ package shell
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -23,8 +24,10 @@ type survey struct {
 	dir string
 	// hidden may not be read, and frozen may not be changed.
 	hidden, frozen []string
-	// links holds the targets of the links that may not be changed. Nothing can be mounted on a link.
-	links map[string]string
+	// links may not be changed either, but nothing can be mounted on them.
+	links []string
+	// existing has every name, with its target if it is a link. It is nil unless some writes are forbidden.
+	existing map[string]string
 	// unlisted are the folders that we could not look into.
 	unlisted []string
 	// repositories are the folders that git would take for its own, whatever their names.
@@ -38,15 +41,18 @@ func allows(call *tools.Call, action string) (restricted bool, allowed func(name
 }
 
 func (s *Shell) survey(ctx context.Context, call *tools.Call, writes bool) (*survey, error) {
-	v := &survey{dir: call.Dir, links: map[string]string{}}
+	v := &survey{dir: call.Dir}
 	secrets, readable := allows(call, files.ReadAction)
-	_, writable := allows(call, files.WriteAction)
+	guarded, writable := allows(call, files.WriteAction)
 	if !secrets && !writes {
 		return v, nil
 	}
 	foreign, err := s.box.Foreign(ctx, call.Dir)
 	if err != nil {
 		return nil, err
+	}
+	if guarded && writes {
+		v.existing = map[string]string{}
 	}
 	// It asks the system for nothing but names, so it costs a fraction of the snapshot beside it.
 	var walk func(dir string, frozen bool)
@@ -63,10 +69,16 @@ func (s *Shell) survey(ctx context.Context, call *tools.Call, writes bool) (*sur
 			if ctx.Err() != nil || slices.Contains(foreign, name) {
 				continue
 			}
+			if v.existing != nil {
+				v.existing[name] = ""
+			}
 			locked := writes && !frozen && !writable(name)
 			if entry.Type() == fs.ModeSymlink {
+				if v.existing != nil {
+					v.existing[name], _ = os.Readlink(filepath.Join(call.Dir, name))
+				}
 				if locked {
-					v.links[name], _ = os.Readlink(filepath.Join(call.Dir, name))
+					v.links = append(v.links, name)
 				}
 				continue
 			}
@@ -84,7 +96,7 @@ func (s *Shell) survey(ctx context.Context, call *tools.Call, writes bool) (*sur
 		v.frozen, writes = []string{"."}, false
 	}
 	walk(".", false)
-	if secrets {
+	if secrets || v.existing != nil {
 		v.hidden = append(v.hidden, v.unlisted...) // a command might make them readable
 	}
 	if writes {
@@ -125,7 +137,11 @@ func (s *Shell) protect(ctx context.Context, v *survey, c *sandbox.Command) erro
 		}
 		g := git{box: s.box, workspace: v.dir, tree: tree, hidden: v.hidden, limit: 1 << 20}
 		for _, query := range [][]string{{"ls-files", "--"}, {"rev-list", "--max-count=1", "--all", "--reflog", "--full-history", "--"}} {
-			if found, err := g.run(ctx, append(query, literals("", inside)...)...); err != nil || found != "" {
+			found, err := g.run(ctx, append(query, literals("", inside)...)...)
+			if errors.Is(err, sandbox.ErrNotStarted) && s.box.Find("git") != "" {
+				return err
+			}
+			if err != nil || found != "" {
 				c.Hidden = append(c.Hidden, repository)
 				break
 			}

@@ -46,11 +46,19 @@ func confine(spec *Spec) (handed int, err error) {
 		}
 	}
 	sysSeccomp := map[string]uintptr{"amd64": 317, "arm64": 277}[runtime.GOARCH]
-	program := syscall.SockFprog{Len: uint16(len(spec.Filter) / 8), Filter: (*syscall.SockFilter)(unsafe.Pointer(unsafe.StringData(spec.Filter)))}
-	const setModeFilter, newListener = 1, 8
+	filter := make([]syscall.SockFilter, len(spec.Filter)/8)
+	copy(unsafe.Slice((*byte)(unsafe.Pointer(&filter[0])), 8*len(filter)), spec.Filter)
+	for i := range filter {
+		if filter[i].K == ConfinedThread {
+			filter[i].K = uint32(syscall.Gettid())
+		}
+	}
+	program := syscall.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
+	// With waitKillable, a signal cannot make a call fail once the broker has begun to carry it out.
+	const setModeFilter, newListener, waitKillable = 1, 8, 32
 	var flags uintptr
 	if spec.Notify {
-		flags = newListener
+		flags = newListener | waitKillable
 	}
 	fd, _, errno := syscall.Syscall(sysSeccomp, setModeFilter, flags, uintptr(unsafe.Pointer(&program)))
 	if spec.Notify {
@@ -73,7 +81,8 @@ func setLimits(spec *Spec) error {
 	}
 	for resource, value := range map[int]int{
 		syscall.RLIMIT_CORE: 0,
-		syscall.RLIMIT_DATA: spec.Memory, // RLIMIT_AS would break Go, Node and Java
+		// RLIMIT_AS would break Go, Node and Java. The limit binds us too, so it allows for what we have mapped.
+		syscall.RLIMIT_DATA: spec.Memory + field(procFile(os.Getpid(), "status"), "VmData:")<<10,
 		// This counts the user's threads everywhere, and never binds root. It only backs up exceeded.
 		rlimitNproc: int(system.Procs) + 8*spec.Processes + 1024,
 	} {
@@ -95,8 +104,8 @@ func landlock(spec *Spec) error {
 	if len(spec.Grants) == 0 {
 		return nil
 	}
-	handled := uint64(spec.Handled)
-	ruleset, _, errno := syscall.Syscall(sysLandlockCreate, uintptr(unsafe.Pointer(&handled)), 8, 0)
+	attr := struct{ files, network, scoped uint64 }{files: uint64(spec.Handled), scoped: uint64(spec.Scoped)}
+	ruleset, _, errno := syscall.Syscall(sysLandlockCreate, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
 	if errno != 0 {
 		return check("Landlock, version 3 or later", errno)
 	}

@@ -18,6 +18,9 @@ const Name = "sandbox-supervisor"
 // ProxyPort is where a command finds the proxy, on 127.0.0.1.
 const ProxyPort = 3128
 
+// ConfinedThread stands in a Filter for the id of the supervisor's thread that starts the command.
+const ConfinedThread = 0x7ead1d00
+
 // The supervisor answers on descriptor 3, a socket. Started may carry a descriptor, and is followed by a verdict.
 // The others are followed by text and the end of the stream.
 const (
@@ -58,6 +61,8 @@ type Spec struct {
 	// Grants are all that Landlock allows of the rights in Handled; with none, Landlock is not used.
 	Grants  []Grant
 	Handled int
+	// Scoped has Landlock's scope flags.
+	Scoped int
 	// Filter is a seccomp program.
 	Filter string
 	// Notify asks for the filter's notification descriptor, Listen for a socket listening on ProxyPort.
@@ -119,6 +124,7 @@ func (s *Spec) fields(c *codec) {
 	list(c, &s.Inner, mount)
 	list(c, &s.Grants, func(g *Grant) { c.text(&g.Path); c.number(&g.Rights) })
 	c.number(&s.Handled)
+	c.number(&s.Scoped)
 	c.text(&s.Filter)
 	c.flag(&s.Notify)
 	c.flag(&s.Listen)

@@ -80,7 +80,7 @@ func reap(command int, exited chan<- int) {
 	for {
 		var status syscall.WaitStatus
 		switch pid, err := syscall.Wait4(-1, &status, 0, nil); {
-		case err == syscall.ECHILD: //nolint:errorlint // a bare errno
+		case err == syscall.ECHILD:
 			return
 		case pid != command:
 		case status.Signaled():
