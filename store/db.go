@@ -94,6 +94,12 @@ func (db *DB) Close() error {
 	return errors.Join(db.writer.close(), db.pool.Close())
 }
 
+// Scrub empties the write-ahead log, which still holds the old pages of whatever was erased.
+func (db *DB) Scrub(ctx context.Context) error {
+	_, err := db.pool.ExecContext(context.WithoutCancel(ctx), `PRAGMA wal_checkpoint(TRUNCATE)`)
+	return err
+}
+
 func (db *DB) prepare(ctx context.Context, query string) (*sql.Stmt, error) {
 	if stmt, ok := db.statements.Load(query); ok {
 		return stmt.(*sql.Stmt), nil

@@ -133,7 +133,5 @@ func (db *DB) EraseMemory(ctx context.Context, space MemorySpace, key string) er
 	if err := db.change(ctx, noMemory(space, key), `DELETE FROM memories WHERE space = ? AND key = ?`, space.tag(), key); err != nil {
 		return err
 	}
-	// The log still holds the old pages.
-	_, err := db.pool.ExecContext(context.WithoutCancel(ctx), `PRAGMA wal_checkpoint(TRUNCATE)`)
-	return err
+	return db.Scrub(ctx)
 }

@@ -29,8 +29,9 @@ type RoutineBody struct {
 	Schedule string          `json:"schedule,omitempty"`
 	Timezone string          `json:"timezone"`
 	// Paused says why the schedule is off.
-	Paused   string `json:"paused,omitempty"`
-	Failures int    `json:"failures,omitempty"`
+	Paused    string `json:"paused,omitempty"`
+	Failures  int    `json:"failures,omitempty"`
+	LastError string `json:"last_error,omitempty"`
 	// Counted is the last run that Failures takes account of.
 	Counted string `json:"counted,omitempty"`
 }

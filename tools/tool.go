@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
 )
@@ -120,13 +119,8 @@ func (t *Tool) Summary() string {
 	return line
 }
 
-// Timeout is the limit for one call when its step sets none.
-func (t *Tool) Timeout(usual, long time.Duration) time.Duration {
-	if t.Slow {
-		return long
-	}
-	return usual
-}
+// External reports whether the tool is an MCP server's, named SERVER__TOOL.
+func (t *Tool) External() bool { return strings.Contains(t.Name, "__") }
 
 // Bind validates resolved arguments against the input schema and decodes them.
 func (t *Tool) Bind(args json.RawMessage) (Bound, error) {

@@ -1,0 +1,170 @@
+// Package agent runs tasks. It joins the state machine to the journal, the gate and the planner,
+// and is the one interface to tasks for the server and for both runners.
+package agent
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/base32"
+	"encoding/binary"
+	"fmt"
+	"sync"
+	"time"
+
+	"errand/agent/gate"
+	"errand/agent/journal"
+	"errand/agent/machine"
+	"errand/agent/planner"
+	"errand/store"
+	"errand/tools/undo"
+)
+
+// Limits are the bounds on tasks. Each is a setting.
+type Limits struct {
+	gate.Limits
+	Tokens, Revisions int
+	Time              time.Duration
+	Running, PerHost  int
+}
+
+// DefaultLimits are set well above real use.
+func DefaultLimits() Limits {
+	return Limits{
+		Limits: gate.Limits{Steps: 2000, ModelSteps: 50, Items: 1000, Value: 32 << 20, Timeout: 2 * time.Minute, LongTimeout: 30 * time.Minute},
+		Tokens: 500_000, Revisions: 3, Time: 2 * time.Hour, Running: 256, PerHost: 6,
+	}
+}
+
+// Runner commits a task's inputs through Advance, and sees to the effects and timers that follow.
+// Both methods return after the commit.
+type Runner interface {
+	Create(ctx context.Context, t *journal.Task, in machine.Create) error
+	Send(ctx context.Context, id string, in machine.Input) error
+}
+
+// Observer is told of each commit, while the task is locked. It must be quick and must not keep the state.
+type Observer func(t *journal.Task, events []machine.Event)
+
+// Agent is safe for concurrent use once its fields are set.
+type Agent struct {
+	DB      *store.DB
+	Gate    *gate.Gate
+	Planner *planner.Planner
+	Models  *Models
+	Undo    *undo.Log
+	Limits  Limits
+
+	Runner    Runner
+	Observers []Observer
+	// Tell sends a user a notification about a task or a routine. path is a place in the page.
+	Tell func(ctx context.Context, user, title, text, path string)
+
+	hosts    hostSlots
+	claiming sync.Map
+	routines sync.Mutex
+}
+
+// New returns an agent that lacks only its runner, and registers the tools that need it.
+func New(ctx context.Context, g *gate.Gate, models *Models, log *undo.Log, limits Limits) (*Agent, error) {
+	g.Limits = limits.Limits
+	a := &Agent{
+		DB: g.DB, Gate: g, Models: models, Undo: log, Limits: limits, hosts: hostSlots{limit: limits.PerHost, byHost: map[string]*slots{}},
+		Tell: func(context.Context, string, string, string, string) {},
+	}
+	a.Planner = &planner.Planner{Gate: g, Changed: a.changedFiles, AwaitTools: func(context.Context) error { return nil }}
+	a.Observers = []Observer{a.alert, a.watchRoutine}
+	g.Policy.Accounts.BeforeDelete = a.eraseUser
+	g.Policy.Actions = func() (names []string) {
+		for _, tool := range g.Tools.All() {
+			if !tool.External() {
+				names = append(names, tool.Name)
+			}
+		}
+		return names
+	}
+	return a, g.Tools.Add(ctx, append(a.Planner.Tools(), a.taskTool(), log.Tool())...)
+}
+
+var idEncoding = base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz").WithPadding(base32.NoPadding)
+
+// NewID returns an id that sorts by time, so that new rows land together in an index.
+func NewID() string {
+	var b [14]byte
+	binary.BigEndian.PutUint64(b[:], uint64(time.Now().UnixMilli())<<16)
+	rand.Read(b[6:])
+	return idEncoding.EncodeToString(b[:])[:22]
+}
+
+func invalid(format string, args ...any) error {
+	return machine.Refuse(machine.ErrInvalid, format, args...)
+}
+func tooLate(format string, args ...any) error {
+	return machine.Refuse(machine.ErrTooLate, format, args...)
+}
+
+// Own returns the row of one of the user's tasks. Another's is not found.
+func (a *Agent) Own(ctx context.Context, user, id string) (store.Task, error) {
+	row, err := a.DB.Task(ctx, id)
+	if err == nil && row.Owner != user {
+		return store.Task{}, fmt.Errorf("task %s: %w", id, store.ErrNotFound)
+	}
+	return row, err
+}
+
+// Visible is Own, but also finds the claimable tasks of the user's workspaces.
+func (a *Agent) Visible(ctx context.Context, user, id string) (store.Task, error) {
+	row, err := a.DB.Task(ctx, id)
+	if err != nil || row.Owner == user {
+		return row, err
+	}
+	if _, err := a.Gate.Policy.Accounts.View().Resolve(user, row.Workspace); err != nil || !row.Claimable {
+		return store.Task{}, fmt.Errorf("task %s: %w", id, store.ErrNotFound)
+	}
+	return row, nil
+}
+
+// Open folds a task that the user may see.
+func (a *Agent) Open(ctx context.Context, user, id string) (*journal.Task, error) {
+	row, err := a.Visible(ctx, user, id)
+	if err != nil {
+		return nil, err
+	}
+	t := journal.New(a.DB, row)
+	return t, t.CatchUp(ctx)
+}
+
+// Await follows a task until done says so or ctx ends. Either way the task is then as current as it can be.
+func (a *Agent) Await(ctx context.Context, t *journal.Task, done func() bool) error {
+	if done() {
+		return nil
+	}
+	cursor := a.DB.FollowTask(t.ID, t.Seq)
+	defer cursor.Close()
+	for {
+		// The cursor is only for waking: it was there before this read, so no commit can be missed.
+		if err := t.CatchUp(context.WithoutCancel(ctx)); err != nil || done() {
+			return err
+		}
+		select {
+		case <-cursor.Wake():
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// Offers lists the tools as a user would have them in their own workspace.
+func (a *Agent) Offers(ctx context.Context, ask Ask) ([]gate.Offer, error) {
+	t, err := a.draft(ask)
+	if err != nil {
+		return nil, err
+	}
+	env, err := a.Gate.Env(t)
+	if err == nil {
+		err = a.Planner.AwaitTools(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return a.Gate.Offers(ctx, ask.Who, env), nil
+}

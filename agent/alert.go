@@ -1,0 +1,44 @@
+package agent
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"errand/agent/journal"
+	"errand/agent/machine"
+)
+
+// alertDelay gives a client that has just made a task the time to start watching it.
+const alertDelay = time.Second
+
+// alert tells an owner when a task that nobody is watching fails or begins to wait for them.
+func (a *Agent) alert(t *journal.Task, events []machine.Event) {
+	title, decision := "", ""
+	switch {
+	case t.Status() == machine.Failed:
+		title = "A task failed"
+	case len(t.Decisions) > 0 && slices.ContainsFunc(events, func(e machine.Event) bool { return e.Decision == t.Decisions[0].ID }):
+		title, decision = "A task waits for you", t.Decisions[0].ID
+	}
+	id, user := t.ID, t.Request.User
+	if title == "" || a.DB.Followed(id, user) {
+		return
+	}
+	// A notification leaves the server, so it holds only what the user wrote themselves.
+	text := "Open it to see more."
+	if t.Request.DiscoveredFrom == "" && t.Request.Routine == "" && t.Goal != "" {
+		text = titleOf(t.Goal)
+	}
+	time.AfterFunc(alertDelay, func() {
+		ctx := context.Background()
+		if decision != "" {
+			if now, err := journal.Load(ctx, a.DB, id); err != nil || now.Decision(decision) == nil {
+				return
+			}
+		}
+		if !a.DB.Followed(id, user) {
+			a.Tell(ctx, user, title, text, "/#/tasks/"+id)
+		}
+	})
+}

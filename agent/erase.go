@@ -1,0 +1,70 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"errand/agent/journal"
+	"errand/agent/machine"
+	"errand/store"
+)
+
+// TaskDeleted is the type of the event that tells an owner's stream of an erased task. It belongs to no journal.
+const TaskDeleted = "task.deleted"
+
+// Delete erases an ended task: its events, its outputs and what undo kept for it.
+func (a *Agent) Delete(ctx context.Context, user, id string) error {
+	row, err := a.Own(ctx, user, id)
+	if err != nil {
+		return err
+	}
+	if row.Phase != store.Ended {
+		return tooLate("task %s is %s; cancel it first", id, row.Status)
+	}
+	return errors.Join(a.erase(ctx, row), a.DB.Scrub(ctx))
+}
+
+func (a *Agent) erase(ctx context.Context, row store.Task) error {
+	note, err := journal.Blobs{}.Encode([]machine.Event{{Task: row.ID, Type: TaskDeleted, Time: time.Now().UTC()}})
+	if err == nil {
+		err = a.Undo.Forget(ctx, row.ID)
+	}
+	if err != nil {
+		return err
+	}
+	return a.DB.DeleteTask(ctx, row, note)
+}
+
+// DeleteConversation cancels and erases all tasks of a conversation.
+func (a *Agent) DeleteConversation(ctx context.Context, user, id string) error {
+	if _, err := a.DB.Conversation(ctx, user, id); err != nil {
+		return err
+	}
+	return a.eraseAll(ctx, store.TaskFilter{Owner: user, Conversation: id})
+}
+
+func (a *Agent) eraseUser(ctx context.Context, user string) error {
+	return a.eraseAll(ctx, store.TaskFilter{Owner: user})
+}
+
+func (a *Agent) eraseAll(ctx context.Context, filter store.TaskFilter) error {
+	for filter.Limit = 100; ; {
+		rows, err := a.DB.Tasks(ctx, filter)
+		if err != nil || len(rows) == 0 {
+			return errors.Join(err, a.DB.Scrub(ctx))
+		}
+		for _, row := range rows {
+			if row.Phase != store.Ended {
+				if t, err := a.Cancel(ctx, row.Owner, row.ID); err != nil {
+					return err
+				} else if t.Result == nil {
+					return tooLate("task %s is still stopping; try again", row.ID)
+				}
+			}
+			if err := a.erase(ctx, row); err != nil && !errors.Is(err, store.ErrNotFound) {
+				return err
+			}
+		}
+	}
+}

@@ -1,0 +1,157 @@
+package agent
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"errand/agent/journal"
+	"errand/agent/machine"
+	"errand/permissions"
+	"errand/store"
+)
+
+// maxFailures in a row pause a routine.
+const maxFailures = 3
+
+// RunRoutine starts a run by hand, under the caller's own token.
+func (a *Agent) RunRoutine(ctx context.Context, who permissions.Who, id string, inputs map[string]any) (string, error) {
+	a.routines.Lock()
+	defer a.routines.Unlock()
+	r, err := a.DB.Routine(ctx, who.User, id)
+	if err != nil {
+		return "", err
+	}
+	last, err := a.lastRun(ctx, &r)
+	if err != nil {
+		return "", err
+	}
+	if last.Phase != store.Ended {
+		return "", tooLate("the routine's last run, task %s, is still %s; runs do not overlap", last.ID, last.Status)
+	}
+	ask, err := routineAsk(&r, who, inputs)
+	if err != nil {
+		return "", err
+	}
+	return a.Submit(ctx, ask)
+}
+
+// lastRun returns the routine's latest task. If there is none, it has no id and has ended.
+func (a *Agent) lastRun(ctx context.Context, r *store.Routine) (store.Task, error) {
+	runs, err := a.DB.Tasks(ctx, store.TaskFilter{Owner: r.Owner, Routine: r.ID, Limit: 1})
+	if len(runs) == 0 {
+		return store.Task{Phase: store.Ended}, err
+	}
+	return runs[0], nil
+}
+
+// RunDue starts the routines that are due at now. After downtime that is one run each, however many were missed.
+func (a *Agent) RunDue(ctx context.Context, now time.Time) error {
+	a.routines.Lock()
+	defer a.routines.Unlock()
+	due, err := a.DB.DueRoutines(ctx, now)
+	for i := range due {
+		err = errors.Join(err, a.fire(ctx, &due[i], now))
+	}
+	return err
+}
+
+func (a *Agent) fire(ctx context.Context, r *store.Routine, now time.Time) error {
+	last, err := a.lastRun(ctx, r)
+	if err != nil {
+		return err
+	}
+	// The key names the time that is due, so neither a crash nor a second node can start it twice.
+	key, wasPaused := fmt.Sprint("routine/", r.ID, "/", r.NextRun.Unix()), r.Paused
+	count(r, last)
+	switch {
+	case r.Paused != "" || last.Key == key:
+	case last.Status == string(machine.Waiting):
+		failed(r, "its last run was still waiting for you when the next was due")
+	case last.Phase == store.Ended:
+		ask, err := routineAsk(r, permissions.Who{User: r.Owner, Token: r.Token}, nil)
+		if ask.Key = key; err == nil {
+			_, err = a.Submit(ctx, ask)
+		}
+		if err != nil {
+			failed(r, "it could not start: "+err.Error())
+			go a.Tell(ctx, r.Owner, "A routine could not start", "Open it to see more.", routinesPath)
+		}
+	}
+	r.NextRun = time.Time{}
+	if runs := a.NextRuns(r, now, 1); len(runs) > 0 {
+		r.NextRun = runs[0]
+	}
+	if err := a.DB.UpdateRoutine(ctx, r); err != nil {
+		if errors.Is(err, store.ErrBehind) {
+			return nil
+		}
+		return err
+	}
+	a.tellPaused(ctx, r, wasPaused)
+	return nil
+}
+
+const routinesPath = "/#/routines"
+
+func (a *Agent) tellPaused(ctx context.Context, r *store.Routine, was string) {
+	if was == "" && r.Paused != "" {
+		go a.Tell(ctx, r.Owner, "A routine was paused", fmt.Sprintf("It failed %d times in a row.", maxFailures), routinesPath)
+	}
+}
+
+// count takes account of how a run ended, once.
+func count(r *store.Routine, run store.Task) {
+	if run.Phase != store.Ended || run.ID <= r.Counted {
+		return
+	}
+	switch r.Counted = run.ID; machine.Status(run.Status) {
+	case machine.Succeeded:
+		r.Failures, r.LastError = 0, ""
+	case machine.Failed:
+		failed(r, "task "+run.ID+" failed")
+	}
+}
+
+func failed(r *store.Routine, why string) {
+	r.Failures++
+	if r.LastError = why; r.Failures >= maxFailures && r.Schedule != "" && r.Paused == "" {
+		r.Paused, r.NextRun = fmt.Sprintf("it failed %d times in a row; the last time, %s", r.Failures, why), time.Time{}
+	}
+}
+
+// watchRoutine updates a routine when a run ends. If a crash loses that, fire makes up for it.
+func (a *Agent) watchRoutine(t *journal.Task, _ []machine.Event) {
+	if t.Request.Routine == "" || t.Result == nil {
+		return
+	}
+	ctx, paused := context.Background(), ""
+	r, err := a.updateRoutine(ctx, t.Request.User, t.Request.Routine, func(r *store.Routine) error {
+		paused = r.Paused
+		count(r, t.Row)
+		// A person who approves the same plan on changed tools should not be asked at every run.
+		if p := t.Approved; p != nil && p.By != "" {
+			if written, _ := journal.Marshal(p.Plan); sameJSON(written, r.Plan) {
+				r.PlanHash = p.Hash
+			}
+		}
+		return nil
+	})
+	if err == nil {
+		a.tellPaused(ctx, &r, paused)
+	} else if !errors.Is(err, store.ErrNotFound) {
+		slog.Error("a routine's run was not counted", "task", t.ID, "error", err)
+	}
+}
+
+// sameJSON ignores how characters are escaped.
+func sameJSON(a, b []byte) bool {
+	var x, y bytes.Buffer
+	json.HTMLEscape(&x, a)
+	json.HTMLEscape(&y, b)
+	return bytes.Equal(x.Bytes(), y.Bytes())
+}

@@ -1,0 +1,142 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"errand/agent/journal"
+	"errand/agent/machine"
+)
+
+// Trajectory is a task as a list of moves, for study or training.
+type Trajectory struct {
+	ID            string         `json:"id"`
+	Goal          string         `json:"goal"`
+	Outcome       machine.Status `json:"outcome"`
+	FailureReason string         `json:"failure_reason"`
+	Answer        string         `json:"answer"`
+	DurationMS    int64          `json:"duration_ms"`
+	Usage         machine.Usage  `json:"usage"`
+	Steps         []Move         `json:"steps"`
+}
+
+// Move is one action, with the thought before it and the observation after.
+type Move struct {
+	machine.Ref
+	Thought     string          `json:"thought"`
+	Action      string          `json:"action" doc:"A tool, a function that steers the loop, or answer"`
+	Input       json.RawMessage `json:"input"`
+	Observation json.RawMessage `json:"observation"`
+	Outcome     machine.Status  `json:"outcome"`
+	Error       string          `json:"error,omitempty"`
+	DurationMS  int64           `json:"duration_ms"`
+
+	order int
+}
+
+// Trajectory lists a task's moves in the order in which they began. Inputs and observations are whole.
+func (a *Agent) Trajectory(ctx context.Context, t *journal.Task) (Trajectory, error) {
+	out := Trajectory{ID: t.ID, Goal: t.Goal, Outcome: t.Status(), DurationMS: t.Last.Sub(t.Created).Milliseconds(), Usage: t.Usage, Steps: []Move{}}
+	if t.Result != nil {
+		out.FailureReason, out.Answer = t.Result.Error, t.Result.Answer
+	}
+	for turn := range t.AllTurns() {
+		if turn.Reply == nil {
+			continue
+		}
+		thought := strings.TrimSpace(turn.Reply.Reasoning + "\n" + turn.Reply.Text)
+		if len(turn.Calls) == 0 {
+			text, _ := journal.Marshal(turn.Reply.Text) // a string
+			out.Steps = append(out.Steps, Move{Ref: turn.Ref, Thought: turn.Reply.Reasoning, Action: "answer", Input: text, Outcome: turn.Status, order: turn.Claim})
+		}
+		for i, c := range turn.Calls {
+			move, err := moveOf(ctx, t, c)
+			if err != nil {
+				return out, err
+			}
+			if move.Input = []byte(turn.Reply.Calls[i].Args); !json.Valid(move.Input) {
+				move.Input, _ = journal.Marshal(turn.Reply.Calls[i].Args)
+			}
+			move.Thought, move.order, thought = thought, turn.Claim, ""
+			out.Steps = append(out.Steps, move)
+		}
+	}
+	for _, c := range stepCalls(t) {
+		move, err := moveOf(ctx, t, c)
+		if err != nil {
+			return out, err
+		}
+		out.Steps = append(out.Steps, move)
+	}
+	slices.SortStableFunc(out.Steps, func(a, b Move) int { return cmp.Compare(a.order, b.order) })
+	return out, nil
+}
+
+// stepCalls lists the steps' calls that came as far as the gate.
+func stepCalls(t *journal.Task) (calls []*machine.Call) {
+	for _, st := range t.Every {
+		for _, c := range st.Calls {
+			if c.Tool != "" {
+				calls = append(calls, c)
+			}
+		}
+	}
+	return calls
+}
+
+func moveOf(ctx context.Context, t *journal.Task, c *machine.Call) (move Move, err error) {
+	move = Move{Ref: c.Ref, Action: c.Tool, Outcome: c.Status, Error: c.Error, order: c.Seen}
+	if !c.Started.IsZero() && !c.Ended.IsZero() {
+		move.DurationMS = c.Ended.Sub(c.Started).Milliseconds()
+	}
+	if move.Input, err = t.Whole(ctx, c.Args); err == nil {
+		move.Observation, err = t.Whole(ctx, c.Output)
+	}
+	return move, err
+}
+
+// Audit says who approved and ran what in one task. It holds no goal, argument or output.
+type Audit struct {
+	Task      string           `json:"task"`
+	User      string           `json:"user"`
+	Token     string           `json:"token,omitempty"`
+	Routine   string           `json:"routine,omitempty"`
+	Workspace string           `json:"workspace"`
+	Created   time.Time        `json:"created"`
+	Status    machine.Status   `json:"status"`
+	Answers   []machine.Answer `json:"answers" nullable:"false"`
+	Calls     []AuditedCall    `json:"calls" nullable:"false"`
+}
+
+// AuditedCall is a call with the rules' verdicts on it.
+type AuditedCall struct {
+	machine.Ref
+	Tool     string            `json:"tool"`
+	Status   machine.Status    `json:"status"`
+	Started  time.Time         `json:"started,omitzero"`
+	Verdicts []machine.Verdict `json:"verdicts"`
+}
+
+// AuditOf describes a task to an admin.
+func AuditOf(t *journal.Task) Audit {
+	r := &t.Request
+	audit := Audit{
+		Task: t.ID, User: r.User, Token: r.Token, Routine: r.Routine, Workspace: r.Workspace, Created: t.Created, Status: t.Status(),
+		Answers: append([]machine.Answer{}, t.Answers...), Calls: []AuditedCall{},
+	}
+	calls := stepCalls(t)
+	for turn := range t.AllTurns() {
+		calls = append(calls, turn.Calls...)
+	}
+	slices.SortStableFunc(calls, func(a, b *machine.Call) int { return cmp.Compare(a.Seen, b.Seen) })
+	for _, c := range calls {
+		if len(c.Verdicts) > 0 {
+			audit.Calls = append(audit.Calls, AuditedCall{c.Ref, c.Tool, c.Status, c.Started, c.Verdicts})
+		}
+	}
+	return audit
+}
