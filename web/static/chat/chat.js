@@ -1,0 +1,46 @@
+// The chat screen: a conversation's tasks, or a welcome, above the composer.
+
+import { get, getPage, url } from "../core/api.js";
+import { el, h } from "../core/dom.js";
+import { composer } from "./composer.js";
+import { thread } from "./thread.js";
+import { welcome } from "./welcome.js";
+
+/** @type {View} */
+export async function chat([conversation, target], signal) {
+  if (!conversation) {
+    const writing = composer(undefined, "default");
+    return dropZone(h("div.chat.fresh", welcome(writing.node)), writing.attach);
+  }
+  const { scroller, progress, load } = thread(conversation, signal, (cursor) =>
+    getPage(url`/api/tasks?conversation=${conversation}&limit=40`, cursor),
+  );
+  const latest = await load(target);
+  if (!latest) throw new Error("This conversation does not exist. It may have been deleted.");
+  const writing = composer(conversation, latest.workspace);
+  return dropZone(h("div.chat", h("h1.unseen", "Conversation"), scroller, el("div.dock", { tabindex: -1 }, progress, writing.node)), writing.attach);
+}
+
+/** Opens a task's conversation at that task. @type {View} */
+export async function chatOfTask([id], signal) {
+  const { conversation } = await get(url`/api/tasks/${id}`);
+  if (!signal.aborted) history.replaceState(null, "", url`#/chat/${conversation}/${id}`);
+  return chat([conversation, id], signal);
+}
+
+/** @param {HTMLElement} node @param {(files: File[]) => void} take */
+function dropZone(node, take) {
+  node.addEventListener("dragover", (event) => {
+    if (!event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    node.classList.add("dropping");
+  });
+  node.addEventListener("dragleave", () => node.classList.remove("dropping"));
+  node.addEventListener("drop", (event) => {
+    if (!event.dataTransfer?.files.length) return;
+    event.preventDefault();
+    node.classList.remove("dropping");
+    take([...event.dataTransfer.files]);
+  });
+  return node;
+}
