@@ -11,6 +11,22 @@ type ElementOf<S extends string> = S extends `${infer Tag}.${string}`
 /** Builds a screen from the rest of the address. The signal aborts when the user leaves. */
 type View = (path: string[], signal: AbortSignal) => Child | Promise<Child>;
 
+/** A list on a screen. */
+interface Collection {
+  node: HTMLElement;
+  load(): Promise<void>;
+  refresh(): Promise<void>;
+}
+
+interface Connection {
+  name: string;
+  kind: string;
+  url: string;
+  username?: string;
+  header?: string;
+  pin?: string;
+}
+
 interface Page<T> {
   items: T[];
   next: string;
@@ -48,6 +64,7 @@ interface Conversation {
 
 interface Schema {
   type?: string | string[];
+  title?: string;
   description?: string;
   enum?: Json[];
   default?: Json;
@@ -122,6 +139,7 @@ interface Consequence {
 interface Decision {
   id: string;
   task: string;
+  goal: string;
   kind: "plan" | "permission" | "failure" | "unknown" | "question";
   step?: string;
   item?: number;
@@ -155,6 +173,8 @@ interface Task {
   blocked_by?: string[];
   routine?: string;
   undoes?: string;
+  claimable?: boolean;
+  agent?: string;
   plan?: Plan;
   plan_hash?: string;
   revision?: number;
@@ -205,6 +225,7 @@ interface Routine {
   next_runs?: string[];
   paused?: string;
   failures?: number;
+  last_error?: string;
 }
 
 /** A problem document's account of one bad value. Huma gives a location; a plan's has a step and a field. */
@@ -215,9 +236,5 @@ interface Fault {
   field?: string;
 }
 
-// Newer than TypeScript's library, and missing in some browsers.
-interface JSON {
-  rawJSON?(text: string): unknown;
-  isRawJSON?(value: unknown): boolean;
-}
+// Not in TypeScript's library, and missing in some browsers.
 declare var trustedTypes: { createPolicy<Rules>(name: string, rules: Rules): Rules } | undefined;

@@ -1,6 +1,7 @@
 // The chat screen: a conversation's tasks, or a welcome, above the composer.
 
 import { get, getPage, url } from "../core/api.js";
+import { messageOf, toast } from "../core/controls.js";
 import { el, h } from "../core/dom.js";
 import { composer } from "./composer.js";
 import { thread } from "./thread.js";
@@ -18,7 +19,10 @@ export async function chat([conversation, target], signal) {
   const latest = await load(target);
   if (!latest) throw new Error("This conversation does not exist. It may have been deleted.");
   const writing = composer(conversation, latest.workspace);
-  return dropZone(h("div.chat", h("h1.unseen", "Conversation"), scroller, el("div.dock", { tabindex: -1 }, progress, writing.node)), writing.attach);
+  return dropZone(
+    h("div.chat", h("h1.unseen", "Conversation"), scroller, el("div.dock", { tabindex: -1 }, progress, writing.node)),
+    writing.attach,
+  );
 }
 
 /** Opens a task's conversation at that task. @type {View} */
@@ -28,8 +32,8 @@ export async function chatOfTask([id], signal) {
   return chat([conversation, id], signal);
 }
 
-/** @param {HTMLElement} node @param {(files: File[]) => void} take */
-function dropZone(node, take) {
+/** @param {HTMLElement} node @param {(files: File[]) => unknown} take */
+export function dropZone(node, take) {
   node.addEventListener("dragover", (event) => {
     if (!event.dataTransfer?.types.includes("Files")) return;
     event.preventDefault();
@@ -40,7 +44,7 @@ function dropZone(node, take) {
     if (!event.dataTransfer?.files.length) return;
     event.preventDefault();
     node.classList.remove("dropping");
-    take([...event.dataTransfer.files]);
+    Promise.resolve(take([...event.dataTransfer.files])).catch((error) => toast(messageOf(error)));
   });
   return node;
 }

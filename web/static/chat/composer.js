@@ -16,11 +16,16 @@ export function composer(conversation, workspace) {
     sessionStorage.getItem(draft),
   );
   const place = el("select", { "aria-label": "Workspace", hidden: true }, el("option", { value: "default" }));
-  const placesLoaded = workspaceOptions().then((options) => {
-    fill(place, options.map(([value, words]) => el("option", { value, selected: value === workspace }, words)));
-    place.hidden = options.length < 2;
-    return true;
-  }).catch(() => false);
+  const placesLoaded = workspaceOptions()
+    .then((options) => {
+      fill(
+        place,
+        options.map(([value, words]) => el("option", { value, selected: value === workspace }, words)),
+      );
+      place.hidden = options.length < 2;
+      return true;
+    })
+    .catch(() => false);
   const files = attachments();
   const trouble = h("div");
   const send = el("button.button.primary.square", { type: "submit", title: "Send", "aria-label": "Send" }, icon("up"));
@@ -33,7 +38,8 @@ export function composer(conversation, workspace) {
     const goal = text.value.trim();
     const chosen = (await placesLoaded) ? place.value : workspace;
     const body = { goal, conversation, workspace: chosen, attachments: await files.upload(chosen) };
-    if (JSON.stringify(body) !== attempt.body) attempt = { body: JSON.stringify(body), key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+    if (JSON.stringify(body) !== attempt.body)
+      attempt = { body: JSON.stringify(body), key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
     const task = await request("POST", "/api/tasks", body, { "Idempotency-Key": attempt.key });
     attempt.body = text.value = "";
     sessionStorage.removeItem(draft);
@@ -53,7 +59,8 @@ export function composer(conversation, workspace) {
   });
   text.addEventListener("input", () => sessionStorage.setItem(draft, text.value));
   text.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing || matchMedia("(hover: none) and (pointer: coarse)").matches) return;
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing || matchMedia("(hover: none) and (pointer: coarse)").matches)
+      return;
     event.preventDefault();
     node.requestSubmit();
   });
@@ -73,7 +80,13 @@ function attachments() {
   const node = h("div.chips");
   /** @param {File} file */
   const chip = (file) =>
-    h("span.chip", icon("file"), file.name, iconButton("close", `Remove ${file.name}`, () => files.delete(file) && show()));
+    h(
+      "span.chip",
+      icon("file"),
+      file.name,
+      iconButton("close", `Remove ${file.name}`, () => files.delete(file) && show()),
+    );
+  /** @type {() => void} */
   const show = () => fill(node, [...files.keys()].map(chip));
   return {
     node,
@@ -88,7 +101,8 @@ function attachments() {
     },
     /** @param {string} workspace */
     async upload(workspace) {
-      for (const [file, paths] of files) if (!paths.has(workspace)) paths.set(workspace, await upload(workspace, "uploads/", file));
+      for (const [file, paths] of files)
+        if (!paths.has(workspace)) paths.set(workspace, await upload(workspace, "uploads/", file));
       return [...files.values()].map((paths) => paths.get(workspace));
     },
   };

@@ -39,6 +39,9 @@ const kinds = {
   question: { heading: "A question for you", choices: {} },
 };
 
+/** @param {Decision["kind"]} kind */
+export const decisionHeading = (kind) => (kind === "plan" ? "Needs your approval" : kinds[kind].heading);
+
 /** @param {import("./live.js").LiveTask} live @param {Decision} decision */
 export function decisionCard(live, decision) {
   const { kind, tool, args, error, item } = decision;
@@ -51,7 +54,11 @@ export function decisionCard(live, decision) {
   const option = (choice, i) => {
     const [words, effect] = choices[choice];
     // Nothing nudges the reader towards a guess about what happened.
-    return h("li", button(words, () => live.decide(decision, choice), i === 0 && kind !== "unknown" ? ".primary" : ""), h("span.muted", effect));
+    return h(
+      "li",
+      button(words, () => live.decide(decision, choice), i === 0 && kind !== "unknown" ? ".primary" : ""),
+      h("span.muted", effect),
+    );
   };
   const reply = { name: "text", label: "Your answer", required: true };
   return el(

@@ -1,6 +1,6 @@
 // Keeps a task up to date. The server folds its events; the page asks again whenever one arrives.
 
-import { get, post, Problem, url } from "../core/api.js";
+import { get, Problem, post, url } from "../core/api.js";
 import { coalesced, latestSeq, passing, subscribe } from "../core/stream.js";
 import { Journal } from "./journal.js";
 

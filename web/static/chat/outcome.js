@@ -5,7 +5,7 @@ import { badge, button, copyButton, downloadLink, fold, pre } from "../core/cont
 import { el, h } from "../core/dom.js";
 import { count, sentence } from "../core/format.js";
 import { icon } from "../core/icons.js";
-import { inPages, visible } from "../core/value.js";
+import { inPages, isImage, visible } from "../core/value.js";
 import { started } from "./start.js";
 
 /** @param {Task} task */
@@ -38,8 +38,17 @@ function actions(task) {
   return [
     answer && copyButton("Copy answer", () => answer),
     task.changed && button([icon("undo"), "Undo"], () => post(url`/api/tasks/${id}/undo`).then(started), ".quiet.small"),
-    !task.undoes && button([icon("play"), ran && !replan ? "Run again" : "Try again"], () => post("/api/tasks", again).then(started), ".quiet.small"),
-    ran && task.status === "succeeded" && !task.undoes && !task.routine && button([icon("repeat"), "Save as routine"], save, ".quiet.small"),
+    !task.undoes &&
+      button(
+        [icon("play"), ran && !replan ? "Run again" : "Try again"],
+        () => post("/api/tasks", again).then(started),
+        ".quiet.small",
+      ),
+    ran &&
+      task.status === "succeeded" &&
+      !task.undoes &&
+      !task.routine &&
+      button([icon("repeat"), "Save as routine"], save, ".quiet.small"),
   ];
 }
 
@@ -53,18 +62,32 @@ function changedFiles({ id, workspace }, files) {
     const hide = (/** @type {{target: Element}} */ { target }) => target.remove();
     return h(
       "li",
-      fold([h("span.exact", visible(path)), badge(sentence(change), change === "created" ? "good" : present ? "warn" : "bad")], difference),
+      fold(
+        [h("span.exact", visible(path)), badge(sentence(change), change === "created" ? "good" : present ? "warn" : "bad")],
+        difference,
+      ),
       present && downloadLink(`Download ${path}`, address),
-      present && /\.(png|jpe?g|gif|webp|bmp)$/i.test(path) && el("img", { src: address, alt: path, loading: "lazy", onerror: hide }),
+      present && isImage(path) && el("img", { src: address, alt: path, loading: "lazy", onerror: hide }),
     );
   };
-  return h("div.files", h("h3", `${count(files.length, "file")} changed`), inPages(h("ul"), files.length, 12, (from, to) => files.slice(from, to).map(row)));
+  return h(
+    "div.files",
+    h("h3", `${count(files.length, "file")} changed`),
+    inPages(h("ul"), files.length, 12, (from, to) => files.slice(from, to).map(row)),
+  );
 }
 
 /** @param {string} diff */
 function diffView(diff) {
-  const lines = diff.replace(/^--- .*\n\+\+\+ .*\n/m, "").replace(/\n$/, "").split("\n");
+  const lines = diff
+    .replace(/^--- .*\n\+\+\+ .*\n/m, "")
+    .replace(/\n$/, "")
+    .split("\n");
   /** @param {string} line */
-  const row = (line) => h(line[0] === "+" ? "ins" : line[0] === "-" ? "del" : /^[@\\]/.test(line) ? "span.muted" : "span", visible(line));
-  return h("div.diff", inPages(pre(), lines.length, 400, (from, to) => lines.slice(from, to).map(row)));
+  const row = (line) =>
+    h(line[0] === "+" ? "ins" : line[0] === "-" ? "del" : /^[@\\]/.test(line) ? "span.muted" : "span", visible(line));
+  return h(
+    "div.diff",
+    inPages(pre(), lines.length, 400, (from, to) => lines.slice(from, to).map(row)),
+  );
 }

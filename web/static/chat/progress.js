@@ -30,7 +30,12 @@ export function progressWords(task) {
 /** @param {import("./live.js").LiveTask} live */
 export function progressLine(live) {
   const words = h("span.words");
-  const node = h("div.progress", h("span.pulse"), words, button([icon("stop"), "Cancel"], () => live.cancel(), ".small"));
+  const node = h(
+    "div.progress",
+    h("span.pulse"),
+    words,
+    button([icon("stop"), "Cancel"], () => live.cancel(), ".small"),
+  );
   const update = () => {
     const text = progressWords(live.task);
     node.dataset.status = live.task.status;

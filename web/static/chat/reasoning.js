@@ -23,13 +23,22 @@ export function reasoning(live) {
     fold.hidden = !task.reasoned && !journal.entries.size;
     if (!chosen) fold.open = task.status === "planning" && !task.plan && !journal.draft;
     const wait = task.finished ? undefined : journal.retry;
-    refill(retry, wait, () => wait && h("p.notice.warn", `${sentence(wait.error)}. Trying again in `, ticking("until", wait.at), "."));
+    refill(
+      retry,
+      wait,
+      () => wait && h("p.notice.warn", `${sentence(wait.error)}. Trying again in `, ticking("until", wait.at), "."),
+    );
     if (fold.hidden || (!chosen && !fold.open)) return;
     following(list, () => {
       const items = rows([...journal.entries.keys()]);
       [...journal.entries.values()].forEach(({ kind, text, error }, i) => {
         items[i].className = kind;
-        refill(items[i], [text.length, error], () => [kind === "look" && icon("eye"), kind === "you" && "You: ", text.trim(), error && ` (${error})`]);
+        refill(items[i], [text.length, error], () => [
+          kind === "look" && icon("eye"),
+          kind === "you" && "You: ",
+          text.trim(),
+          error && ` (${error})`,
+        ]);
       });
       arrange(list, items);
     });

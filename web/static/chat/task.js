@@ -22,7 +22,13 @@ export function taskView(first, signal, around) {
   const live = new LiveTask(first, signal);
   const parts = [reasoning(live), planCard(live), decisions(live), answer(live)];
   const ending = h("div.outcome");
-  const node = el("article.task", { tabindex: -1 }, request(first), parts.map((part) => part.node), ending);
+  const node = el(
+    "article.task",
+    { tabindex: -1 },
+    request(first),
+    parts.map((part) => part.node),
+    ending,
+  );
   let said = "";
   const show = () => {
     const { task } = live;
@@ -31,7 +37,8 @@ export function taskView(first, signal, around) {
     for (const part of parts) part.update();
     refill(ending, ended(task) && task.seq, () => ended(task) && outcome(task));
     const words = progressWords(task);
-    if (words !== said && (said || !ended(task))) announce(ended(task) ? `${words}. ${task.error ?? task.answer?.slice(0, 500) ?? ""}` : words);
+    if (words !== said && (said || !ended(task)))
+      announce(ended(task) ? `${words}. ${task.error ?? task.answer?.slice(0, 500) ?? ""}` : words);
     said = words;
   };
   live.onChange = () => around(show);

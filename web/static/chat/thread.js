@@ -21,7 +21,10 @@ export function thread(conversation, signal, fetchPage) {
 
   function showProgress() {
     const open = [...views.values()].map((view) => view.live).filter((live) => !ended(live.task) && !live.gone);
-    arrange(progress, lines(open).map((line) => line.update()));
+    arrange(
+      progress,
+      lines(open).map((line) => line.update()),
+    );
   }
 
   /** @param {Task[]} tasks */
@@ -34,8 +37,13 @@ export function thread(conversation, signal, fetchPage) {
       };
       views.set(task.id, taskView(task, signal, around));
     }
-    const inOrder = [...views.values()].sort(({ live: { task: a } }, { live: { task: b } }) => Date.parse(a.created) - Date.parse(b.created) || (a.id < b.id ? -1 : 1));
-    arrange(list, inOrder.map((view) => view.node));
+    const inOrder = [...views.values()].sort(
+      ({ live: { task: a } }, { live: { task: b } }) => Date.parse(a.created) - Date.parse(b.created) || (a.id < b.id ? -1 : 1),
+    );
+    arrange(
+      list,
+      inOrder.map((view) => view.node),
+    );
     showProgress();
   }
 
@@ -59,7 +67,15 @@ export function thread(conversation, signal, fetchPage) {
       if (joined || !page.next) break;
     }
   });
-  subscribe(signal, (event) => event.type === "task.created" && (event.request?.conversation ?? conversation) === conversation && !views.has(event.task) && addNewest(), addNewest);
+  subscribe(
+    signal,
+    (event) =>
+      event.type === "task.created" &&
+      (event.request?.conversation ?? conversation) === conversation &&
+      !views.has(event.task) &&
+      addNewest(),
+    addNewest,
+  );
 
   /** @param {Event} event */
   function claim(event) {

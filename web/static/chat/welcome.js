@@ -8,14 +8,21 @@ import { started } from "./start.js";
 
 /** @param {HTMLElement} composer */
 export function welcome(composer) {
-  const promise = h("p.lead", "You see the plan first. What you approve is what runs, and you can watch it, stop it and undo it.");
+  const promise = h(
+    "p.lead",
+    "You see the plan first. What you approve is what runs, and you can watch it, stop it and undo it.",
+  );
   if (session.model) return h("div.welcome", h("h1", "What needs doing?"), promise, composer);
   return h("div.welcome.first", h("h1", "Welcome to Errand"), promise, awaited(firstVisit()));
 }
 
 async function firstVisit() {
   const reopen = () => dispatchEvent(new HashChangeEvent("hashchange"));
-  const [{ examples }, { modelForm }] = await Promise.all([import("../screens/examples.js"), import("../screens/model.js"), loadSession()]);
+  const [{ examples }, { modelForm }] = await Promise.all([
+    import("../screens/examples.js"),
+    import("../settings/model.js"),
+    loadSession(),
+  ]);
   if (session.model) reopen(); // chosen in another tab, or by another person
   /** @param {(typeof examples)[number]} example */
   const offer = ({ goal, shows, plan }) =>

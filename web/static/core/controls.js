@@ -105,5 +105,9 @@ export function filePicker(content, style, take) {
     input.value = "";
     await Promise.resolve(take(files)).catch((error) => toast(messageOf(error)));
   });
-  return h("span", input, button(content, () => input.click(), style));
+  return h(
+    "span",
+    input,
+    button(content, () => input.click(), style),
+  );
 }

@@ -1,6 +1,6 @@
 // Modal dialogs.
 
-import { button, copyButton, iconButton, pre } from "./controls.js";
+import { awaited, button, copyButton, iconButton, pre } from "./controls.js";
 import { el, h } from "./dom.js";
 import { form, submittable } from "./form.js";
 
@@ -14,12 +14,22 @@ import { form, submittable } from "./form.js";
  * @returns {Promise<void>}
  */
 export function dialog(title, build, style = "") {
+  /** @type {() => void} */
   const close = () => node.close();
-  const node = el(`dialog.dialog${style}`, { "aria-label": title }, h("h2", title), build(close), iconButton("close", "Close", close));
+  const node = el(
+    `dialog.dialog${style}`,
+    { "aria-label": title },
+    h("h2", title),
+    build(close),
+    iconButton("close", "Close", close),
+  );
   document.body.append(node);
   node.showModal();
   return new Promise((resolve) => node.addEventListener("close", () => resolve(node.remove())));
 }
+
+/** @param {string} title @param {Promise<Child>} content */
+export const awaitedDialog = (title, content) => dialog(title, () => awaited(content), ".wide");
 
 /**
  * Asks for values in a dialog, which stays open if submit fails.
@@ -45,10 +55,23 @@ export const ask = (title, specs, action, submit, intro) =>
 export const confirm = (title, consequence, action, work) =>
   dialog(
     title,
-    (close) => submittable(h("p", consequence), action, () => work().then(close), Object.assign(button("Cancel", close), { autofocus: true })),
+    (close) =>
+      submittable(
+        h("p", consequence),
+        action,
+        () => work().then(close),
+        Object.assign(button("Cancel", close), { autofocus: true }),
+      ),
     ".dangerous",
   );
 
 /** Shows a secret that the server gives only once. @param {string} title @param {string} advice @param {string} secret */
 export const reveal = (title, advice, secret) =>
-  dialog(title, () => [h("p.muted", advice), h("div.code.secret", pre(secret), copyButton("Copy", () => secret))]);
+  dialog(title, () => [
+    h("p.muted", advice),
+    h(
+      "div.code.secret",
+      pre(secret),
+      copyButton("Copy", () => secret),
+    ),
+  ]);

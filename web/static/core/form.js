@@ -32,7 +32,11 @@ export function field(spec) {
   const typed = { ...shared, placeholder, autocomplete, autocapitalize: "off", spellcheck: "false" };
   const text = type === "lines" ? (value ?? []).join("\n") : String(value ?? "");
   const input = options
-    ? el("select", shared, options.map(([each, words]) => el("option", { value: String(each), selected: each === value }, words)))
+    ? el(
+        "select",
+        shared,
+        options.map(([each, words]) => el("option", { value: String(each), selected: each === value }, words)),
+      )
     : type === "textarea" || type === "lines"
       ? el("textarea", { ...typed, rows: Math.min(text.split("\n").length, 10) }, text)
       : type === "checkbox"
@@ -44,7 +48,12 @@ export function field(spec) {
     { "data-type": type },
     el("label", { for: id }, spec.label),
     input,
-    suggestions && el("datalist", { id: `${id}-list` }, suggestions.map((each) => el("option", { value: each }))),
+    suggestions &&
+      el(
+        "datalist",
+        { id: `${id}-list` },
+        suggestions.map((each) => el("option", { value: each })),
+      ),
     el("div.notes", { id: `${id}-notes` }, error, spec.hint && h("p.hint", spec.hint)),
   );
   return {
@@ -55,7 +64,11 @@ export function field(spec) {
     read() {
       if (input instanceof HTMLSelectElement) return options?.[input.selectedIndex]?.[0];
       if (input instanceof HTMLInputElement && type === "checkbox") return input.checked;
-      if (type === "lines") return input.value.split("\n").map((line) => line.trim()).filter(Boolean);
+      if (type === "lines")
+        return input.value
+          .split("\n")
+          .map((line) => line.trim())
+          .filter(Boolean);
       if (type === "number") return Number(input.value);
       return type === "password" || type === "textarea" ? input.value : input.value.trim();
     },
@@ -89,7 +102,7 @@ export function submittable(content, action, submit, others) {
     try {
       await submit();
     } catch (error) {
-      const invalid = /** @type {HTMLElement | null} */ (node.querySelector("[aria-invalid]"));
+      const invalid = /** @type {HTMLElement | null} */ (node.querySelector("[aria-invalid], [data-invalid]"));
       for (let fold = invalid?.closest("details"); fold; fold = fold.parentElement?.closest("details")) fold.open = true;
       if (invalid) invalid.focus();
       else fill(outcome, failure(messageOf(error)));
@@ -124,5 +137,10 @@ export async function withValues(inputs, work) {
  */
 export function form(specs, action, submit, others) {
   const inputs = specs.map((spec) => ("node" in spec ? spec : field(spec)));
-  return submittable(inputs.map((each) => each.node), action, () => withValues(inputs, submit), others);
+  return submittable(
+    inputs.map((each) => each.node),
+    action,
+    () => withValues(inputs, submit),
+    others,
+  );
 }

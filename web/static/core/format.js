@@ -9,13 +9,15 @@ export const count = (n, noun) => `${n.toLocaleString()} ${noun}${n === 1 ? "" :
 const conjunction = new Intl.ListFormat("en-GB");
 
 /** "a, b and c", or with many, the first few and how many more. @param {string[]} words */
-export const listed = (words) => conjunction.format(words.length > 5 ? [...words.slice(0, 4), `${words.length - 4} more`] : words);
+export const listed = (words) =>
+  conjunction.format(words.length > 5 ? [...words.slice(0, 4), `${words.length - 4} more`] : words);
 
 /** Starts a message with a capital, unless it starts with a name such as a path. @param {string} text */
 export const sentence = (text) => text.replace(/^[a-z](?=[a-z]*(?:[ ,:]|$))/, (letter) => letter.toUpperCase());
 
 /** A field's name in words. @param {string} name */
-export const label = (name) => sentence(name.replaceAll("_", " ").replace(/\b(url|uid|id|json)\b/g, (word) => word.toUpperCase()));
+export const label = (name) =>
+  sentence(name.replaceAll("_", " ").replace(/\b(url|uid|id|json)\b/g, (word) => word.toUpperCase()));
 
 /** @param {string} text @param {number} limit */
 export const clip = (text, limit) => (text.length > limit ? `${text.slice(0, limit).toWellFormed()}…` : text);
@@ -36,12 +38,12 @@ export function duration(ms) {
 /** @type {Map<string, Intl.DateTimeFormat>} */
 const formats = new Map();
 
-/** Formats a moment, by default in the user's zone. @param {string | number} time @param {Intl.DateTimeFormatOptions} parts */
-export function formatTime(time, parts) {
+/** Formats a moment, by default in the user's zone. @param {string | number} time @param {Intl.DateTimeFormatOptions} parts @param {string} [locale] */
+export function formatTime(time, parts, locale) {
   const zone = session.me.effective_timezone;
   const options = { timeZone: zone === "Local" ? undefined : zone, ...parts };
-  const key = JSON.stringify(options);
-  const format = formats.get(key) ?? new Intl.DateTimeFormat(undefined, options);
+  const key = JSON.stringify([locale, options]);
+  const format = formats.get(key) ?? new Intl.DateTimeFormat(locale, options);
   formats.set(key, format);
   return format.format(new Date(time));
 }

@@ -14,7 +14,13 @@ export function prose(html) {
   for (const link of node.querySelectorAll("a")) Object.assign(link, { target: "_blank", rel: "noopener noreferrer" });
   for (const code of node.querySelectorAll("pre")) {
     code.tabIndex = 0;
-    wrap(code, h("div.code", copyButton("Copy code", () => code.textContent)));
+    wrap(
+      code,
+      h(
+        "div.code",
+        copyButton("Copy code", () => code.textContent),
+      ),
+    );
   }
   for (const table of node.querySelectorAll("table")) wrap(table, el("div.table", { tabindex: 0 }));
   return node;

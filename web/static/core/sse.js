@@ -12,7 +12,10 @@ export async function* batches(response) {
     for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
       const blocks = (rest + chunk.value).split("\n\n");
       rest = blocks.pop() ?? "";
-      yield blocks.map((block) => ({ id: /(?:^|\n)id: ?([^\n]*)/.exec(block)?.[1], data: /(?:^|\n)data: ?([^\n]*)/.exec(block)?.[1] }));
+      yield blocks.map((block) => ({
+        id: /(?:^|\n)id: ?([^\n]*)/.exec(block)?.[1],
+        data: /(?:^|\n)data: ?([^\n]*)/.exec(block)?.[1],
+      }));
     }
   } finally {
     reader.cancel().catch(() => {}); // it has failed already, and the caller has that error

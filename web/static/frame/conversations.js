@@ -42,11 +42,16 @@ function row({ id, title, waiting }, refresh) {
       patch(address, values).then(refresh),
     );
   const erase = () =>
-    confirm("Delete this conversation?", `“${title}” will be erased. What it changed stays, and can no longer be undone.`, "Delete", async () => {
-      await remove(address);
-      if (location.hash === href) location.hash = "#/";
-      refresh();
-    });
+    confirm(
+      "Delete this conversation?",
+      `“${title}” will be erased. What it changed stays, and can no longer be undone.`,
+      "Delete",
+      async () => {
+        await remove(address);
+        if (location.hash === href) location.hash = "#/";
+        refresh();
+      },
+    );
   return h(
     "li",
     el("a.place", { href, title }, h("span.title", title), waiting && h("span.dot", h("span.unseen", "Waiting for you"))),

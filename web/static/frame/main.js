@@ -1,6 +1,6 @@
 // Starts the page: signs in, then builds the frame around the screens.
 
-import { post, Problem } from "../core/api.js";
+import { Problem, post } from "../core/api.js";
 import { button, failure, iconButton } from "../core/controls.js";
 import { el, fill, h } from "../core/dom.js";
 import { loadSession, session } from "../core/session.js";
@@ -26,8 +26,17 @@ function frame() {
   // On a phone the sidebar is a popover, so the browser handles Escape, outside taps and the focus.
   const side = Object.assign(sidebar(), { popover: "auto" });
   side.addEventListener("click", (event) => event.target instanceof Element && event.target.closest("a") && side.hidePopover());
-  const menu = Object.assign(iconButton("menu", "Menu", () => {}), { popoverTargetElement: side });
-  fill(app, button("Skip to content", () => main.focus(), ".skip"), h("header.topbar", menu, brand()), side, h("div.stage", offline, main));
+  const menu = Object.assign(
+    iconButton("menu", "Menu", () => {}),
+    { popoverTargetElement: side },
+  );
+  fill(
+    app,
+    button("Skip to content", () => main.focus(), ".skip"),
+    h("header.topbar", menu, brand()),
+    side,
+    h("div.stage", offline, main),
+  );
   app.className = "frame";
 
   addEventListener("signedout", () => location.reload(), { once: true });
@@ -35,6 +44,7 @@ function frame() {
   startRouter(main);
 }
 
+/** @returns {Promise<void>} */
 async function start() {
   const refusal = await redeemLink();
   try {

@@ -18,12 +18,23 @@ export function approval(live, decision, order) {
   const term = (picture, heading, content, tone = "") => h(`div${tone}`, h("dt", icon(picture), heading), h("dd", content));
   /** @param {Consequence[]} lines */
   const bySteps = (lines) =>
-    lines.map(({ step, text }) => h("p", plainText(sentence(text), order), " ", numberOf(step, order) && h("span.hint", `step\u00a0${numberOf(step, order)}`)));
+    lines.map(({ step, text }) =>
+      h(
+        "p",
+        plainText(sentence(text), order),
+        " ",
+        numberOf(step, order) && h("span.hint", `step\u00a0${numberOf(step, order)}`),
+      ),
+    );
 
-  const edit = async () => (await import("../screens/editor.js")).editPlan(decision.plan, (plan) => live.decide(decision, "edit", { plan }));
+  const edit = async () =>
+    (await import("../screens/editor.js")).editPlan(decision.plan, (plan) => live.decide(decision, "edit", { plan }));
   const revise = () =>
-    ask("Ask for a change", [{ name: "text", label: "What should be different?", type: "textarea", required: true }], "Send", ({ text }) =>
-      live.decide(decision, "revise", { text }),
+    ask(
+      "Ask for a change",
+      [{ name: "text", label: "What should be different?", type: "textarea", required: true }],
+      "Send",
+      ({ text }) => live.decide(decision, "revise", { text }),
     );
   async function trustReads() {
     await live.decide(decision, "approve");
@@ -36,11 +47,21 @@ export function approval(live, decision, order) {
     reason && h("p.notice.warn", sentence(reason)),
     h(
       "dl.terms",
-      term("edit", "Changes", writes?.length ? bySteps(writes) : schedule ? "Only saves a routine" : "Nothing. This plan only reads."),
+      term(
+        "edit",
+        "Changes",
+        writes?.length ? bySteps(writes) : schedule ? "Only saves a routine" : "Nothing. This plan only reads.",
+      ),
       term("out", "Sends", sends?.length ? bySteps(sends) : "Nothing to any site or service"),
-      irreversible?.length ? term("warning", "Cannot be undone", bySteps(irreversible), ".bad") : !onlyReads && !schedule && term("undo", "Undo", "Every change can be undone"),
+      irreversible?.length
+        ? term("warning", "Cannot be undone", bySteps(irreversible), ".bad")
+        : !onlyReads && !schedule && term("undo", "Undo", "Every change can be undone"),
       denied?.length && term("close", "Will be refused", bySteps(denied), ".bad"),
-      schedule && term("repeat", "Repeats", [h("p", sentence(schedule.words), ", without asking again"), h("p.hint", `Next: ${listed(schedule.next.slice(0, 3).map(when))}`)]),
+      schedule &&
+        term("repeat", "Repeats", [
+          h("p", sentence(schedule.words), ", without asking again"),
+          h("p.hint", `Next: ${listed(schedule.next.slice(0, 3).map(when))}`),
+        ]),
     ),
     h(
       "div.actions",

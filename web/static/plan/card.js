@@ -32,7 +32,10 @@ export function planCard(live) {
     const steps = task.steps.filter((step) => !step.replaced);
     const written = new Map(plan.steps.map((step) => [step.id, step]));
     const changes = difference(decision && task.replaces, decision?.plan.steps ?? [], steps);
-    const stages = Map.groupBy(steps.filter((step) => !step.kept), (step) => step.stage);
+    const stages = Map.groupBy(
+      steps.filter((step) => !step.kept),
+      (step) => step.stage,
+    );
 
     node.classList.toggle("proposed", Boolean(decision));
     refill(head, [task.plan_hash, task.status, decision?.id], () => [
@@ -43,9 +46,20 @@ export function planCard(live) {
     shown = rows(steps);
     steps.forEach((step, i) => {
       const beside = step.kept ? [] : (stages.get(step.stage) ?? []);
-      shown[i].update({ step, written: written.get(step.id) ?? step, order: steps, beside, change: changes.of(step), proposed: Boolean(decision), over: ended(task) });
+      shown[i].update({
+        step,
+        written: written.get(step.id) ?? step,
+        order: steps,
+        beside,
+        change: changes.of(step),
+        proposed: Boolean(decision),
+        over: ended(task),
+      });
     });
-    arrange(list, shown.map((row) => row.node));
+    arrange(
+      list,
+      shown.map((row) => row.node),
+    );
     refill(dropped, decision?.id, () => changes.dropped());
     refill(foot, decision?.id, () => decision && approval(live, decision, steps));
   }

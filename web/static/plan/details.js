@@ -14,7 +14,9 @@ export function stepDetails(task, step, written) {
   const address = url`/api/tasks/${task.id}/steps/${id}/output`;
   return get(address).then(async (output) => [
     h("div.spread", h("h4", "Result"), downloadLink("Download the whole result", address, `${id}.json`)),
-    step.tool === "think" && output?.text && output.value === undefined ? await markdown(task.id, output.text) : valueView(withoutBlanks(output)),
+    step.tool === "think" && output?.text && output.value === undefined
+      ? await markdown(task.id, output.text)
+      : valueView(withoutBlanks(output)),
     fold("Exact arguments", exact),
   ]);
 }

@@ -47,7 +47,10 @@ export function stepRow(live, id) {
   /** Live output shows while the step runs. After that the result takes its place, if there is one. */
   function showLog() {
     const { status } = now.step;
-    const log = status === "running" || status === "waiting" || (fold.open && status !== "succeeded") ? live.journal.logs.get(id) : undefined;
+    const log =
+      status === "running" || status === "waiting" || (fold.open && status !== "succeeded")
+        ? live.journal.logs.get(id)
+        : undefined;
     const text = log?.text ?? "";
     if (text === logged) return;
     logged = text;
@@ -71,7 +74,11 @@ export function stepRow(live, id) {
 
 /** Drops colour codes, and what a carriage return has written over. @param {string} text */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: escape codes are what it removes
-const terminalText = (text) => text.replace(/\x1b\[[0-9;?]*[a-z]/gi, "").replace(/(?<=^|\n)[^\n]*\r(?=[^\n])/g, "").replace(/^\n/, "");
+const terminalText = (text) =>
+  text
+    .replace(/\x1b\[[0-9;?]*[a-z]/gi, "")
+    .replace(/(?<=^|\n)[^\n]*\r(?=[^\n])/g, "")
+    .replace(/^\n/, "");
 
 /** A command is what gets approved, so it is shown whole. @param {PlanStep} written */
 const command = ({ tool, args }) => tool === "shell" && h("pre.command", visible(textOf(args?.command)));
@@ -92,10 +99,21 @@ function headline(standing) {
       proposed && step.kept && badge("Already run"),
       ahead && writes && badge(step.irreversible ? "Cannot be undone" : "Makes a change", step.irreversible ? "bad" : "warn"),
     ),
-    h("span.time", step.started && (step.ended ? duration(Date.parse(step.ended) - Date.parse(step.started)) : step.status === "running" && ticking("since", step.started)), icon("right")),
+    h(
+      "span.time",
+      step.started &&
+        (step.ended
+          ? duration(Date.parse(step.ended) - Date.parse(step.started))
+          : step.status === "running" && ticking("since", step.started)),
+      icon("right"),
+    ),
     h("span.phrase", callPhrase(written.tool, written.args, order)),
     change?.was && h("span.phrase", h("span.unseen", "Before: "), h("del", callPhrase(change.was.tool, change.was.args, order))),
-    ahead && h("span.facts", facts(standing).map((fact) => fact && h("span", fact))),
+    ahead &&
+      h(
+        "span.facts",
+        facts(standing).map((fact) => fact && h("span", fact)),
+      ),
   ];
 }
 
@@ -103,7 +121,11 @@ function headline(standing) {
 function facts({ step, written, order, beside }) {
   const others = beside.length <= 6 && beside.filter((other) => other !== step).map((other) => other.id);
   return [
-    written.for_each != null && ["For each of ", valueWords(written.for_each, order), written.max_items && `, at most ${written.max_items}`],
+    written.for_each != null && [
+      "For each of ",
+      valueWords(written.for_each, order),
+      written.max_items && `, at most ${written.max_items}`,
+    ],
     written.if != null && conditionWords(written.if, order),
     step.after?.length && `Uses ${stepNumbers(step.after, order)}`,
     beside.length > 1 && `Runs alongside ${others ? stepNumbers(others, order) : `${beside.length - 1} other steps`}`,
@@ -117,12 +139,13 @@ function facts({ step, written, order, beside }) {
 function condition({ status, items, error, reason, retry_at, attempts, may_have_happened }) {
   const retrying = retry_at && !ended({ status });
   return [
-    items?.total && h(
-      "p.items",
-      status === "running" && el("progress", { max: items.total, value: items.done + items.failed, "aria-label": "Items" }),
-      `${items.done} of ${items.total} done`,
-      items.failed && `, ${items.failed} failed`,
-    ),
+    items?.total &&
+      h(
+        "p.items",
+        status === "running" && el("progress", { max: items.total, value: items.done, "aria-label": "Items" }),
+        `${items.done - items.failed} of ${items.total} done`,
+        items.failed && `, ${items.failed} failed`,
+      ),
     retrying && h("p.warn", `${sentence(error ?? "It failed")}. Trying again in `, ticking("until", retry_at), "."),
     !retrying && error && status === "failed" && h("p.bad", sentence(error)),
     reason && h("p", sentence(reason)),

@@ -45,7 +45,8 @@ const phrases = {
 };
 
 /** @param {string} tool */
-export const toolName = (tool) => (Object.hasOwn(phrases, tool) ? phrases[tool][0] : label(tool.replace(/^(.+?)__(.+)/, "$2 ($1)")));
+export const toolName = (tool) =>
+  Object.hasOwn(phrases, tool) ? phrases[tool][0] : label(tool.replace(/^(.+?)__(.+)/, "$2 ($1)"));
 
 /** Finds references. Their expressions may hold braces, and anything inside quotes. */
 const reference = /\$\{\{((?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[^'"])*?)\}\}(?!\})/g;
@@ -75,12 +76,19 @@ function meaning(expression, order) {
   if (root === "inputs") return `the ${field ?? "values"} that you give`;
   if (root && numberOf(root, order)) return `the ${field ?? "result"} from ${stepNumbers([root], order)}`;
   const days = Number(/^\s*addDays\(today, *(-?\d+)\)\s*$/.exec(expression)?.[1]);
-  if (days) return days === 1 ? "tomorrow" : days === -1 ? "yesterday" : `${Math.abs(days)} days ${days > 0 ? "from today" : "ago"}`;
+  if (days)
+    return days === 1 ? "tomorrow" : days === -1 ? "yesterday" : `${Math.abs(days)} days ${days > 0 ? "from today" : "ago"}`;
 
   /** @type {string[]} */
   const names = expression.replace(/'[^']*'|"[^"]*"/g, "").match(/(?<![.\w])[a-z_]\w*(?![\w(])/gi) ?? [];
   const steps = names.filter((name) => numberOf(name, order));
-  const others = { item: "each item", inputs: "what you give", previous: "the previous plan", today: "today’s date", now: "the time" };
+  const others = {
+    item: "each item",
+    inputs: "what you give",
+    previous: "the previous plan",
+    today: "today’s date",
+    now: "the time",
+  };
   const sources = Object.entries(others).flatMap(([name, words]) => (names.includes(name) ? [words] : []));
   if (steps.length) sources.unshift(stepNumbers(steps, order));
   return sources.length ? `a value from ${listed(sources)}` : "a computed value";
@@ -94,19 +102,27 @@ function flat(value) {
   if (Array.isArray(value)) return listed(value.map(flat));
   if (!isComposite(value)) return textOf(value);
   if ("from" in value && "to" in value) return `${flat(value.from)} → ${flat(value.to)}`;
-  return Object.entries(value).map(([key, each]) => `${key}: ${flat(each)}`).join(", ");
+  return Object.entries(value)
+    .map(([key, each]) => `${key}: ${flat(each)}`)
+    .join(", ");
 }
 
 /** A written value, with its literal parts and its references told apart. @param {Json} value @param {Order} order */
 export function valueWords(value, order) {
   const parts = flat(value).split(reference).slice(0, 12);
-  return parts.map((part, i) => (i % 2 ? h("span.reference", meaning(part, order)) : part && h("span.literal", visible(clip(part, 240)))));
+  return parts.map((part, i) =>
+    i % 2 ? h("span.reference", meaning(part, order)) : part && h("span.literal", visible(clip(part, 240))),
+  );
 }
 
 /** What a call does. @param {string} tool @param {Record<string, Json> | undefined} args @param {Order} order @returns {Child} */
 export function callPhrase(tool, args = {}, order = []) {
   if (!Object.hasOwn(phrases, tool)) {
-    const given = Object.entries(args).map(([name, value], i) => [i ? ", " : " with ", `${name.replaceAll("_", " ")} `, valueWords(value, order)]);
+    const given = Object.entries(args).map(([name, value], i) => [
+      i ? ", " : " with ",
+      `${name.replaceAll("_", " ")} `,
+      valueWords(value, order),
+    ]);
     return [toolName(tool), given];
   }
   const has = (/** @type {string} */ name) => args[name] != null && flat(args[name]) !== "";

@@ -50,9 +50,15 @@ export const examples = [
       summary: "Count what is in your workspace and in your week",
       steps: [
         { id: "files", title: "Look in the workspace", tool: "file_list" },
-        { id: "week", title: "Look at the next seven days", tool: "calendar_list", args: { from: "${{ today }}", to: "${{ addDays(today, 7) }}" } },
+        {
+          id: "week",
+          title: "Look at the next seven days",
+          tool: "calendar_list",
+          args: { from: "${{ today }}", to: "${{ addDays(today, 7) }}" },
+        },
       ],
-      result: "| What | How many |\n|---|--:|\n| Files and folders | ${{ size(files.entries) }} |\n| Events in the next seven days | ${{ size(week.events) }} |",
+      result:
+        "| What | How many |\n|---|--:|\n| Files and folders | ${{ size(files.entries) }} |\n| Events in the next seven days | ${{ size(week.events) }} |",
     },
   },
 ];

@@ -6,6 +6,7 @@ import { el, fill, h } from "../core/dom.js";
 import { field, submittable, valuesOf, withValues } from "../core/form.js";
 import { clip } from "../core/format.js";
 import { loadSession } from "../core/session.js";
+import { section } from "../screens/layout.js";
 
 /** @type {Record<string, {name: string, url?: string, example?: string}>} */
 const providers = {
@@ -17,6 +18,16 @@ const providers = {
   openai: { name: "OpenAI" },
   openrouter: { name: "OpenRouter" },
 };
+
+/** @type {View} */
+export default async function modelSettings() {
+  return section(
+    "Model",
+    "It plans and answers for everyone here, and sees what their tasks read.",
+    null,
+    await modelForm(() => {}),
+  );
+}
 
 /** @param {() => void} onSaved */
 export async function modelForm(onSaved) {
@@ -30,9 +41,25 @@ export async function modelForm(onSaved) {
     { name: "model", label: "Model", value: rest.join("/"), required: true },
     { name: "model_url", label: "Address", value: settings.model_url },
     { name: "model_key", label: "Key", type: "password", autocomplete: "new-password" },
-    { name: "planner_model", label: "Model for planning", value: settings.planner_model, hint: "Written as provider/name. Empty uses the same one." },
-    { name: "model_context", label: "Context window", type: "number", value: settings.model_context || "", hint: "In tokens. Empty uses the provider’s." },
-    { name: "model_structured", label: "This model cannot call tools, so ask it for structured output", type: "checkbox", value: settings.model_structured },
+    {
+      name: "planner_model",
+      label: "Model for planning",
+      value: settings.planner_model,
+      hint: "Written as provider/name. Empty uses the same one.",
+    },
+    {
+      name: "model_context",
+      label: "Context window",
+      type: "number",
+      value: settings.model_context || "",
+      hint: "In tokens. Empty uses the provider’s.",
+    },
+    {
+      name: "model_structured",
+      label: "This model cannot call tools, so ask it for structured output",
+      type: "checkbox",
+      value: settings.model_structured,
+    },
   ];
   const inputs = specs.map((spec) => field({ ...spec, disabled: settings.fixed }));
   const [provider, model, address, key, ...more] = inputs;
@@ -58,7 +85,9 @@ export async function modelForm(onSaved) {
   }
   async function test() {
     fill(verdict, h("p.notice", "Asking the model. One that must load first can take a minute…"));
-    const { ok, reply, error } = await post("/api/settings/test", body()).catch((/** @type {Error} */ e) => ({ error: e.message }));
+    const { ok, reply, error } = await post("/api/settings/test", body()).catch((/** @type {Error} */ e) => ({
+      error: e.message,
+    }));
     fill(verdict, ok ? h("p.notice.good", `The model answered: ${clip(reply ?? "", 200)}`) : failure(error));
     return ok;
   }
@@ -70,7 +99,19 @@ export async function modelForm(onSaved) {
     onSaved();
   }
 
-  const content = [h("div.pairs", [provider, model, address, key].map((each) => each.node)), fold("More options", () => h("div.form", more.map((each) => each.node))), verdict];
+  const content = [
+    h(
+      "div.pairs",
+      [provider, model, address, key].map((each) => each.node),
+    ),
+    fold("More options", () =>
+      h(
+        "div.form",
+        more.map((each) => each.node),
+      ),
+    ),
+    verdict,
+  ];
   if (!settings.fixed) return submittable(content, "Test and save", () => withValues(inputs, save));
   const note = h("p.notice", "The model is set by a flag, a variable or the configuration file. Change it there.");
   return h("div.form", note, content, h("div.actions", button("Test", test)));
