@@ -37,6 +37,7 @@ type Task struct {
 	Error      string        `json:"error"`
 	Reason     string        `json:"reason,omitempty"`
 	Notes      []string      `json:"notes,omitempty" doc:"What was left out of the model's prompts"`
+	Reasoned   bool          `json:"reasoned,omitempty" doc:"Whether its events hold a model's thoughts or looks"`
 	Changed    bool          `json:"changed" doc:"Whether any call that writes was made. If not, nothing was changed, whatever the answer says"`
 	Files      []undo.File   `json:"files" nullable:"false"`
 	Usage      machine.Usage `json:"usage"`
@@ -88,7 +89,7 @@ func (a *Agent) View(ctx context.Context, t *journal.Task) (v Task, err error) {
 		ID: t.ID, Goal: t.Goal, Status: t.Status(), Conversation: r.Conversation, Workspace: r.Workspace, Owner: r.User, Created: t.Created,
 		Seq: t.Seq, Steps: []Step{}, Changed: t.Wrote, Files: []undo.File{}, Usage: t.Usage, Notes: notes(t), Attachments: r.Attachments,
 		Inputs: r.Inputs, Priority: r.Priority, BlockedBy: r.BlockedBy, DiscoveredFrom: r.DiscoveredFrom, Routine: r.Routine, Undoes: r.Undoes,
-		Claimable: r.Claimable,
+		Claimable: r.Claimable, Reasoned: reasoned(t),
 	}
 	if end := t.Result; end != nil {
 		v.Finished, v.Answer, v.Error, v.Reason = end.Time, end.Answer, end.Error, end.Reason
@@ -192,4 +193,14 @@ func notes(t *journal.Task) (notes []string) {
 		}
 	}
 	return notes
+}
+
+func reasoned(t *journal.Task) bool {
+	for turn := range t.AllTurns() {
+		looks := slices.ContainsFunc(turn.Calls, func(c *machine.Call) bool { return !machine.IsControl(c.Tool) })
+		if r := turn.Reply; looks || r != nil && (r.Reasoning != "" || r.Text != "" && len(r.Calls) > 0) {
+			return true
+		}
+	}
+	return false
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humaecho"
 
-	"errand/permissions"
 	"errand/tools/files"
 	"errand/tools/files/disk"
 )
@@ -34,18 +33,17 @@ func (in *FilePath) Resolve(ctx huma.Context) []error {
 	return nil
 }
 
-// browse opens a workspace with the caller's rights. Whoever may answer an ask rule has done so by calling.
+// browse opens a workspace with the caller's rights.
 func (c *Caller) browse(name string) (*files.Direct, error) {
 	w, err := c.Workspace(name)
 	if err != nil {
 		return nil, err
 	}
 	return files.OpenDirect(w.Dir, func(action, path string) error {
-		v := c.policy.Decide(c.Who(), w.Name, action, path)
-		if v.Effect == permissions.Allow || v.Effect == permissions.Ask && c.Credential.CanApprove {
-			return nil
+		if v := c.policy.Decide(c.Who(), w.Name, action, path); !c.passes(v) {
+			return huma.Error403Forbidden(v.Reason)
 		}
-		return huma.Error403Forbidden(v.Reason)
+		return nil
 	})
 }
 

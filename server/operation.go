@@ -88,10 +88,3 @@ func paged[T any](items []T, page Paging, key func(T) string) *reply[List[T]] {
 	}
 	return list(items, "")
 }
-
-// approveSchema describes store.Approve.
-type approveSchema struct{}
-
-func (approveSchema) Schema(huma.Registry) *huma.Schema {
-	return &huma.Schema{Enum: []any{false, true, "reads"}}
-}

@@ -12,6 +12,9 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
+	"errand/agent"
+	"errand/agent/machine"
+	"errand/agent/plan"
 	"errand/permissions/accounts"
 	"errand/store"
 )
@@ -34,6 +37,12 @@ func init() {
 	}
 }
 
+// planProblem names each step and field at fault.
+type planProblem struct {
+	huma.ErrorModel
+	Errors plan.Problems `json:"errors"`
+}
+
 // problem turns an error into an RFC 9457 document. What it does not know is logged, and not shown.
 func problem(err error) huma.StatusError {
 	if p, ok := errors.AsType[huma.StatusError](err); ok {
@@ -45,9 +54,17 @@ func problem(err error) huma.StatusError {
 	if e, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return huma.NewError(http.StatusRequestEntityTooLarge, fmt.Sprintf("the request is larger than the limit of %d bytes", e.Limit))
 	}
+	if faults, ok := errors.AsType[plan.Problems](err); ok {
+		const status = http.StatusUnprocessableEntity
+		return &planProblem{huma.ErrorModel{Title: http.StatusText(status), Status: status, Detail: err.Error()}, faults}
+	}
 	switch _, invalid := errors.AsType[accounts.InvalidError](err); {
-	case invalid:
+	case invalid, errors.Is(err, machine.ErrInvalid):
 		return huma.Error422UnprocessableEntity(err.Error())
+	case errors.Is(err, machine.ErrTooLate):
+		return huma.Error409Conflict(err.Error())
+	case errors.Is(err, agent.ErrForbidden):
+		return huma.Error403Forbidden(err.Error())
 	case errors.Is(err, store.ErrNotFound):
 		return huma.Error404NotFound(err.Error())
 	case errors.Is(err, store.ErrConflict):

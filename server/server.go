@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"reflect"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -23,12 +24,17 @@ type Config struct {
 	Version string
 	// PublicURL is the address that people use, such as a reverse proxy's.
 	PublicURL string
-	// MaxRequest is the size limit of a request's body, in bytes.
-	MaxRequest int64
+	// MaxRequest is the size limit of a request's body, and MaxUpload that of a file, in bytes.
+	MaxRequest, MaxUpload int64
+	// MaxStreams is how many event streams may be open at once.
+	MaxStreams int
 }
 
-// DefaultMaxRequest is the default of Config.MaxRequest.
-const DefaultMaxRequest = 4 << 20
+// Defaults of Config.
+const (
+	DefaultMaxRequest = 4 << 20
+	DefaultMaxStreams = 20_000
+)
 
 // Server is an http.Handler. Every route needs a caller unless it is marked with open.
 type Server struct {
@@ -39,11 +45,12 @@ type Server struct {
 	api        huma.API
 	opened     map[string]bool
 	sameOrigin *http.CrossOriginProtection
+	streams    atomic.Int64
 }
 
 // newFrame returns a server that can sign people in, and has no routes under /api.
 func newFrame(cfg Config, policy *permissions.Policy) (*Server, error) {
-	cfg.MaxRequest = cmp.Or(cfg.MaxRequest, DefaultMaxRequest)
+	cfg.MaxRequest, cfg.MaxStreams = cmp.Or(cfg.MaxRequest, DefaultMaxRequest), cmp.Or(cfg.MaxStreams, DefaultMaxStreams)
 	s := &Server{cfg: cfg, policy: policy, echo: echo.New(), opened: map[string]bool{}}
 	if err := s.trustPublicURL(); err != nil {
 		return nil, err
@@ -83,6 +90,7 @@ func (s *Server) apiConfig() huma.Config {
 	c := huma.DefaultConfig("Errand", cmp.Or(s.cfg.Version, "dev"))
 	// Huma's docs page loads from a CDN, and its hook puts $schema links in replies.
 	c.DocsPath, c.SchemasPath, c.OpenAPIPath, c.CreateHooks = "", "", "", nil
+	c.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	c.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
 		"token":   {Type: "http", Scheme: "bearer"},
 		"session": {Type: "apiKey", In: "cookie", Name: sessionCookie},

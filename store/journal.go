@@ -130,3 +130,8 @@ func (db *DB) Blob(ctx context.Context, task int64, hash string) ([]byte, error)
 func (db *DB) TokensUsed(ctx context.Context, owner, day string) (int64, error) {
 	return one(ctx, db, column[int64], `SELECT coalesce(max(tokens), 0) FROM token_use WHERE owner = ? AND day = ?`, owner, day)
 }
+
+// LastEntry returns a task's latest commit.
+func (db *DB) LastEntry(ctx context.Context, task int64) (Entry, error) {
+	return one(ctx, db, entryFields, `SELECT pos, seq, events FROM journal WHERE task = ? ORDER BY seq DESC LIMIT 1`, task)
+}

@@ -81,6 +81,11 @@ func (g *Guard) Private(ctx context.Context, address string) bool {
 	return slices.Contains(g.allowed, address) || slices.Contains(admitted(ctx), address)
 }
 
+// PrivateHost is Private for a name as Host gives it, which lacks a default port.
+func (g *Guard) PrivateHost(host string) bool {
+	return slices.ContainsFunc(g.allowed, func(address string) bool { return address == host || address == host+":80" || address == host+":443" })
+}
+
 // Check refuses a canonical host:port that Dial is sure to refuse. It looks nothing up.
 func (g *Guard) Check(ctx context.Context, address string) error {
 	host, _, _ := net.SplitHostPort(address)
