@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"errand/agent"
+	"errand/agent/gate"
+	"errand/permissions"
+	"errand/permissions/accounts"
+	"errand/store"
+	"errand/tools"
+	"errand/tools/connection"
+	"errand/tools/notify"
+)
+
+// node is one process's store, tools and agent, before it has a runner or a server.
+type node struct {
+	*settings
+	*toolset
+	db       *store.DB
+	accounts *accounts.Directory
+	agent    *agent.Agent
+	closers  []func() error
+}
+
+func openNode(ctx context.Context, s *settings) (*node, error) {
+	n := &node{settings: s}
+	for _, step := range []func(context.Context) error{n.openStore, n.openAccounts, n.openAgent} {
+		if err := step(ctx); err != nil {
+			return nil, errors.Join(err, n.close())
+		}
+	}
+	return n, nil
+}
+
+func (n *node) close() (err error) {
+	for _, closer := range slices.Backward(n.closers) {
+		err = errors.Join(err, closer())
+	}
+	return err
+}
+
+func (n *node) openStore(ctx context.Context) (err error) {
+	if err := errors.Join(os.MkdirAll(n.data, 0o700), os.Chmod(n.data, 0o700)); err != nil {
+		return fmt.Errorf("cannot make the data folder, or keep it private: %w", err)
+	}
+	// Two embedded runners would both resume the same tasks. The kernel frees the lock however this process ends.
+	lock := flock.New(filepath.Join(n.data, "lock"))
+	if locked, err := lock.TryLock(); err != nil {
+		return fmt.Errorf("cannot lock the data folder: %w", err)
+	} else if !locked {
+		return fmt.Errorf("another Errand is using the data folder %s; stop it, or give this one its own --data", n.data)
+	}
+	n.closers = append(n.closers, lock.Unlock)
+	if n.db, err = store.Open(ctx, n.data); err == nil {
+		n.closers = append(n.closers, n.db.Close)
+	}
+	return err
+}
+
+func (n *node) openAccounts(ctx context.Context) (err error) {
+	cfg := accounts.Config{Data: n.data, Workspace: n.workspace}
+	if n.timezone != "" {
+		if cfg.Zone, err = time.LoadLocation(n.timezone); err != nil {
+			return fmt.Errorf("--timezone is %q: write an IANA zone such as Europe/Brussels", n.timezone)
+		}
+	}
+	n.accounts, err = accounts.Open(ctx, n.db, cfg)
+	return err
+}
+
+func (n *node) openAgent(ctx context.Context) error {
+	policy, err := permissions.New(ctx, n.db, n.accounts)
+	if err != nil {
+		return err
+	}
+	key, err := connection.LoadKey(n.data)
+	if err != nil {
+		return err
+	}
+	models, err := agent.NewModels(ctx, n.db, key, n.model, n.calls)
+	if err != nil {
+		return err
+	}
+	registry := tools.NewRegistry(n.db.RecordTool)
+	if err := n.openTools(ctx, registry, key); err != nil {
+		return err
+	}
+	g := &gate.Gate{DB: n.db, Tools: registry, Policy: policy, Await: n.mcp.Await, PrivateHost: n.guard.PrivateHost}
+	if n.agent, err = agent.New(ctx, g, models, n.undo, n.limits); err != nil {
+		return err
+	}
+	n.agent.Planner.AwaitTools, n.agent.Tell = n.mcp.AwaitAll, n.tell
+	return nil
+}
+
+func (n *node) tell(ctx context.Context, user, title, text, path string) {
+	message := notify.Message{Title: title, Text: text, Link: strings.TrimRight(n.server.PublicURL, "/") + path}
+	if err := n.notifier.Tell(ctx, user, message); err != nil && !errors.Is(err, notify.ErrNoConnection) {
+		slog.Warn("a notification was not sent", "user", user, "error", err)
+	}
+}

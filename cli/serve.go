@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+	"time"
+
+	"errand/agent/embedded"
+	"errand/permissions/accounts"
+	"errand/server"
+)
+
+// serve runs the server until it is told to stop.
+func serve(ctx context.Context, s *settings, out io.Writer) (err error) {
+	stopping, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	n, err := openNode(ctx, s)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, n.close()) }()
+
+	listener, err := net.Listen("tcp", s.addr)
+	if err != nil {
+		return fmt.Errorf("%w; --addr chooses another address", err)
+	}
+	defer listener.Close()
+	local := localURL(listener.Addr().(*net.TCPAddr))
+	if s.server.Version = Version; s.server.PublicURL == "" {
+		s.server.PublicURL = local
+	}
+	handler, err := server.New(s.server, server.Parts{Agent: n.agent, Vault: n.vault, Calendars: n.calendars, Checks: n.checks})
+	if err != nil {
+		return err
+	}
+	if err := n.greet(ctx, out, local); err != nil {
+		return err
+	}
+	runner, err := embedded.Start(ctx, n.agent)
+	if err != nil {
+		return err
+	}
+
+	requests, endRequests := context.WithCancel(ctx)
+	defer endRequests()
+	web := &http.Server{
+		Handler: handler, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
+		BaseContext: func(net.Listener) context.Context { return requests },
+	}
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	failed := make(chan error, 1)
+	wg.Go(func() { failed <- web.Serve(listener) })
+	wg.Go(func() { n.agent.Keep(stopping) })
+	select {
+	case <-stopping.Done():
+	case err = <-failed:
+	}
+	stop() // a second signal ends the process at once
+
+	// New requests are refused at once. Streams stay open, to show the running calls as they finish.
+	closing, giveUp := context.WithCancel(ctx)
+	wg.Go(func() {
+		defer giveUp()
+		if web.Shutdown(closing) != nil {
+			_ = web.Close() // only stalled clients are left
+		}
+	})
+	err = errors.Join(err, runner.Stop(s.grace))
+	endRequests()
+	time.AfterFunc(time.Second, giveUp)
+	return err
+}
+
+// localURL is where a client on this machine reaches a listener.
+func localURL(addr *net.TCPAddr) string {
+	if addr.IP.IsUnspecified() {
+		return fmt.Sprintf("http://localhost:%d", addr.Port)
+	}
+	return "http://" + addr.String()
+}
+
+// greet makes sure of the first admin, and says how to sign in.
+func (n *node) greet(ctx context.Context, out io.Writer, local string) error {
+	made, err := n.accounts.Bootstrap(ctx, n.token)
+	if err != nil {
+		return err
+	}
+	text := fmt.Sprintf("Errand is listening on %s\n", local)
+	if made != "" {
+		text += fmt.Sprintf("The admin's API token, shown this once: %s\n", made)
+	}
+	if n.accounts.View().User(accounts.FirstUser) != nil {
+		link, err := accounts.Link(ctx, n.db, n.server.PublicURL, accounts.FirstUser)
+		if err != nil {
+			return err
+		}
+		text += fmt.Sprintf("\nOpen this link to sign in. It works once:\n\n  %s\n\n", link)
+	}
+	_, err = io.WriteString(out, text)
+	return err
+}
