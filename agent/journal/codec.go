@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"unicode/utf8"
 
 	"errand/agent/machine"
 )
@@ -18,6 +19,8 @@ const (
 	maxLine = 31 << 10
 	// maxInline is the largest value that an event carries whole.
 	maxInline = 4 << 10
+	// maxPreview is small enough for every field of an event to have one.
+	maxPreview = 1 << 10
 )
 
 // Blobs are values waiting to be committed, by hash.
@@ -34,16 +37,24 @@ func (b Blobs) Keep(whole []byte) machine.Value {
 	if len(whole) <= maxInline {
 		return machine.Value{JSON: whole}
 	}
-	hash := Hash(whole)
-	b[hash] = whole
-	return machine.Value{JSON: Preview(whole, maxInline/2), Cut: machine.Cut{Hash: hash, Bytes: len(whole)}}
+	return b.cut(whole, maxInline/2)
 }
 
-// Marshal is json.Marshal without the escapes that only HTML needs.
+func (b Blobs) cut(whole []byte, preview int) machine.Value {
+	hash := Hash(whole)
+	b[hash] = whole
+	return machine.Value{JSON: Preview(whole, preview), Cut: machine.Cut{Hash: hash, Bytes: len(whole)}}
+}
+
+// Marshal is json.Marshal without the escapes that only HTML needs. It gives valid UTF-8 even if raw JSON in v is not.
 func Marshal(v any) ([]byte, error) {
 	var buf bytes.Buffer
 	err := encoder(&buf).Encode(v)
-	return bytes.TrimSuffix(buf.Bytes(), []byte{'\n'}), err
+	data := bytes.TrimSuffix(buf.Bytes(), []byte{'\n'})
+	if !utf8.Valid(data) {
+		data = bytes.ToValidUTF8(data, []byte("\uFFFD"))
+	}
+	return data, err
 }
 
 func encoder(buf *bytes.Buffer) *json.Encoder {
@@ -84,14 +95,15 @@ func (b Blobs) shorten(e *machine.Event, line []byte) ([]byte, error) {
 	for size := len(line); size > maxLine-maxInline; {
 		largest := ""
 		for name, value := range fields {
-			if len(value) > len(fields[largest]) {
+			// Arguments and outputs have been through Keep, and Decode does not restore them.
+			if _, done := cuts[name]; !done && name != "args" && name != "output" && len(value) > len(fields[largest]) {
 				largest = name
 			}
 		}
-		value := b.Keep(fields[largest])
-		if value.Hash == "" {
-			break
+		if len(fields[largest]) <= maxPreview {
+			return nil, fmt.Errorf("event %d of task %s does not fit in a line", e.Seq, e.Task)
 		}
+		value := b.cut(fields[largest], maxPreview)
 		size -= len(fields[largest]) - len(value.JSON)
 		fields[largest], cuts[largest] = value.JSON, value.Cut
 	}
@@ -121,7 +133,8 @@ func Type(line []byte) []byte {
 // Decode reads a line, with load for the fields that were cut. Arguments and outputs stay previews:
 // they can be huge, and the state needs only their hashes.
 func Decode(line []byte, load func(hash string) ([]byte, error)) (*machine.Event, error) {
-	if bytes.Contains(line[:min(len(line), 128)], []byte(`,"cut":{`)) {
+	// Only shorten puts cut straight after the type.
+	if _, rest, _ := bytes.Cut(line, []byte(`"type":"`)); bytes.HasPrefix(rest[len(Type(line)):], []byte(`","cut":{`)) {
 		var err error
 		if line, err = restore(line, load); err != nil {
 			return nil, err

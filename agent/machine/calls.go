@@ -136,7 +136,7 @@ func (m *move) result(c *Call, r Result, lost bool) {
 		}
 		m.end(c, e)
 	case unsure:
-		e.Kind, e.Tool = KindUnknown, c.Tool
+		e.Kind, e.Tool, e.Stops = KindUnknown, c.Tool, r.Stops
 		m.open(e)
 	case len(r.Stops) > 0:
 		e.Kind, e.Tool, e.Stops, e.Error = KindPermission, c.Tool, r.Stops, ""

@@ -166,6 +166,11 @@ func (in Decide) apply(m *move) error {
 		if c.Status == Waiting {
 			m.end(c, Event{Status: Succeeded, Output: object("answer", in.Text)})
 		}
+	case "retry":
+		// The call met a stop on its way, and would only meet it again.
+		if len(d.Stops) > 0 {
+			m.open(Event{Kind: KindPermission, Ref: c.Ref, Tool: c.Tool, Stops: d.Stops})
+		}
 	case "done":
 		m.end(c, Event{Status: Succeeded, Reason: in.By + " said that it happened, so it has no output"})
 	case "deny":

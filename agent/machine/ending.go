@@ -27,8 +27,11 @@ func (in Concluded) apply(m *move) error {
 // answer ends the task with an answer. What the answer says has no bearing on the status.
 func (m *move) answer(text, reason string) {
 	end := Event{Status: Succeeded, Answer: text, Reason: reason}
-	if m.Failure != nil {
+	switch {
+	case m.Failure != nil:
 		end.Status, end.Error = Failed, m.Failure.blame()
+	case m.Outdated != "" && m.Approved != nil:
+		end.Status, end.Error = Failed, m.Outdated+", and no plan was approved in its place"
 	}
 	m.finish(end)
 }
@@ -65,6 +68,10 @@ func (m *move) finish(end Event) {
 	}
 	for _, st := range m.Steps[m.first:] {
 		if st.Status.Ended() {
+			continue
+		}
+		if st.Expanded && st.first == len(st.Calls) && (st.Mode != "" || st.Count(Cancelled) == 0) {
+			m.finishItems(st) // the stop came too late to matter to it
 			continue
 		}
 		e := Event{Type: StepFinished, Ref: Ref{Step: st.ID}, Status: Cancelled, Reason: "stopped because " + why}

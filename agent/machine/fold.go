@@ -224,7 +224,7 @@ func (s *State) foldStarted(c *Call, st *Step, e *Event) {
 		return
 	}
 	s.inFlight = append(s.inFlight, c)
-	s.Wrote = s.Wrote || e.Effect.Writes()
+	s.Wrote = s.Wrote || !e.IsModel() && e.Effect.Writes()
 	if e.Fingerprint != "" {
 		if s.Made == nil {
 			s.Made = map[string]*Call{}

@@ -51,6 +51,7 @@ func Next(s *State, at Moment, in Input, out *Output) error {
 	if err := in.apply(m); err != nil {
 		return err
 	}
+	s.seen = at.Now
 	for seq := -1; seq != s.Seq && out.Query == nil; {
 		seq = s.Seq
 		m.proceed()
@@ -82,6 +83,8 @@ func (m *move) proceed() {
 		}
 	case m.Lease != nil:
 		m.expire()
+	case m.ticking() && !m.Hold && m.used() >= m.Request.Limits.Time:
+		m.stop(Event{Status: Failed, Error: fmt.Sprintf("the task reached its time limit of %s (limits.time, --max-time)", m.Request.Limits.Time)})
 	case m.Failure != nil && m.Pending == nil && !m.planning() && !m.unsure():
 		m.recover()
 	case !m.Active:
@@ -90,8 +93,6 @@ func (m *move) proceed() {
 			m.emit(Event{Type: TaskWaiting})
 		}
 	case m.Hold:
-	case m.used() >= m.Request.Limits.Time:
-		m.stop(Event{Status: Failed, Error: fmt.Sprintf("the task reached its time limit of %s (limits.time, --max-time)", m.Request.Limits.Time)})
 	case m.Pending != nil:
 		m.seekApproval()
 	case m.planning():

@@ -1,7 +1,8 @@
 package machine
 
 import (
-	"reflect"
+	"bytes"
+	"encoding/json"
 	"slices"
 	"time"
 
@@ -114,7 +115,10 @@ func (s *State) staysWithin(p *Proposal) bool {
 func SameStep(a, b *plan.Step) bool {
 	x, y := *a, *b
 	x.Title, y.Title = "", ""
-	return reflect.DeepEqual(x, y)
+	// As JSON, because that is how the journal keeps one of them: `args: {}` comes back as no args.
+	first, _ := json.Marshal(x) // a plan came from JSON
+	second, _ := json.Marshal(y)
+	return bytes.Equal(first, second)
 }
 
 func (m *move) propose(p *Proposal) {

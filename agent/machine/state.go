@@ -81,6 +81,8 @@ type State struct {
 	inFlight []*Call // calls whose result is due
 	sleeping []*Call // calls that wait to retry
 	boxes    []*Call // agent steps that are under way
+	// seen is when Next last ran. It is no part of the fold: without it, Wake only asks for a tick that has nothing to do.
+	seen time.Time
 }
 
 // Step is an approved step and what became of it.
@@ -280,8 +282,9 @@ func (s *State) Allowance(c *Call) func(Stop) bool {
 
 // Wake is when the task next needs a Tick, or the zero time.
 func (s *State) Wake() (at time.Time) {
+	// What was due but held back is moved on by whatever held it, and must not hide later moments from the clock.
 	sooner := func(t time.Time) {
-		if at.IsZero() || t.Before(at) {
+		if t.Before(at) && t.After(s.Last) && t.After(s.seen) {
 			at = t
 		}
 	}
@@ -293,19 +296,15 @@ func (s *State) Wake() (at time.Time) {
 		at = s.Lease.Until
 	case s.ticking():
 		at = s.Last.Add(s.Request.Limits.Time - s.Used)
-		// A retry that is due but held back is started by whatever holds it back, not by the clock.
 		for _, c := range s.sleeping {
-			if c.RetryAt.After(s.Last) {
-				sooner(c.RetryAt)
-			}
+			sooner(c.RetryAt)
 		}
 		for _, box := range s.boxes {
-			if left := s.TimeLeft(box); left > 0 {
-				sooner(s.Last.Add(left))
-			}
+			sooner(s.Last.Add(s.TimeLeft(box)))
 		}
 	}
-	return at
+	// Next counts in whole milliseconds, and would find a moment between two of them not yet come.
+	return at.Add(time.Millisecond - 1).Truncate(time.Millisecond)
 }
 
 // TimeLeft is how long an agent step may still run, as of the last event.

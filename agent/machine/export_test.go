@@ -1,0 +1,9 @@
+package machine
+
+import "time"
+
+// Folded is the part of the state that follows from the journal.
+func (s State) Folded() State {
+	s.seen = time.Time{}
+	return s
+}
