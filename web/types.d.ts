@@ -1,5 +1,6 @@
 // What the page uses of the API's replies. /openapi.json describes them in full.
 
+// biome-ignore lint/suspicious/noExplicitAny: a plan's values have whatever shape its tools give them
 type Json = any;
 type Child = Node | string | number | false | null | undefined | Child[];
 type ElementOf<S extends string> = S extends `${infer Tag}.${string}`

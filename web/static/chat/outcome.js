@@ -33,7 +33,8 @@ function actions(task) {
   const ran = task.steps.some((step) => step.attempts || step.items?.done);
   // A plan that failed would fail again, so the planner gets another go if it made that plan.
   const replan = task.status === "failed" && task.usage.input_tokens > 0 && goal;
-  const again = { goal, plan: replan ? undefined : plan, inputs, conversation, workspace, attachments };
+  // Never approved in advance: the plan may be one that the user rejected.
+  const again = { goal, approve: false, plan: replan ? undefined : plan, inputs, conversation, workspace, attachments };
   const save = async () => (await import("../screens/routines.js")).saveRoutine(task);
   return [
     answer && copyButton("Copy answer", () => answer),

@@ -18,7 +18,8 @@ export function conversations() {
   const refresh = coalesced(async () => {
     const query = search.value.trim();
     const { items, next } = await getPages(url`/api/conversations?limit=${pageSize}&q=${query}`, wanted);
-    arrange(list, rows(items));
+    // A search can find a conversation on several pages.
+    arrange(list, rows([...Map.groupBy(items, (each) => each.id).values()].map(([first]) => first)));
     markCurrent(list);
     const hint = !items.length && (query ? "No conversation has those words." : "Your conversations will be listed here.");
     refill(end, [hint, !next], () => (hint ? h("p.hint", hint) : next && button("Show older", showOlder, ".quiet.small")));

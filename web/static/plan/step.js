@@ -73,9 +73,9 @@ export function stepRow(live, id) {
 }
 
 /** Drops colour codes, and what a carriage return has written over. @param {string} text */
-// biome-ignore lint/suspicious/noControlCharactersInRegex: escape codes are what it removes
 const terminalText = (text) =>
   text
+    // biome-ignore lint/suspicious/noControlCharactersInRegex: escape codes are what it removes
     .replace(/\x1b\[[0-9;?]*[a-z]/gi, "")
     .replace(/(?<=^|\n)[^\n]*\r(?=[^\n])/g, "")
     .replace(/^\n/, "");
