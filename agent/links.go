@@ -13,6 +13,9 @@ import (
 
 var urlPattern = regexp.MustCompile("https?://[^\\s<>\"`]+")
 
+// maxReadings bounds the work that a URL full of brackets can cause.
+const maxReadings = 4
+
 // Vouched returns a test for whether a URL may be a live link in a task's text: it stands, exactly, in what the user
 // wrote or in what a web tool returned. Any other could have been made up to carry private data away with one click.
 func (a *Agent) Vouched(ctx context.Context, t *journal.Task) func(url string) bool {
@@ -30,7 +33,7 @@ func (a *Agent) Vouched(ctx context.Context, t *journal.Task) func(url string) b
 }
 
 func collect(ctx context.Context, t *journal.Task, urls map[string]bool) {
-	if t.Request.DiscoveredFrom == "" && t.Request.Routine == "" {
+	if t.Request.DiscoveredFrom == "" && t.Request.Routine == "" && t.Request.Undoes == "" {
 		findURLs(t.Goal, urls)
 	}
 	calls := stepCalls(t)
@@ -54,9 +57,9 @@ func findURLs(v any, urls map[string]bool) {
 		for _, url := range urlPattern.FindAllString(v, -1) {
 			// Where a URL ends in a sentence or in Markdown is unclear, so each reading counts.
 			urls[url], urls[strings.TrimRight(url, ".,;:!?')]*")] = true, true
-			for i := range len(url) {
-				if url[i] == ')' && len(url) < 2000 {
-					urls[url[:i]] = true
+			for i, readings := 0, 0; i < len(url) && readings < maxReadings; i++ {
+				if url[i] == ')' {
+					urls[url[:i]], readings = true, readings+1
 				}
 			}
 		}

@@ -10,6 +10,7 @@ import (
 
 	"errand/agent/machine"
 	"errand/agent/model"
+	"errand/permissions"
 	"errand/store"
 	"errand/tools/connection"
 )
@@ -155,8 +156,11 @@ func (m *Models) Client(name string, planning bool) (*model.Client, error) {
 	return m.clients[name], nil
 }
 
-// model returns a task's model, unless its owner has used up the day's tokens.
+// model returns a task's model, unless its token has ended or its owner has used up the day's tokens.
 func (a *Agent) model(ctx context.Context, r *machine.Request, planning bool) (*model.Client, error) {
+	if err := a.Gate.Policy.Alive(permissions.Who{User: r.User, Token: r.Token}); err != nil {
+		return nil, err
+	}
 	if user := a.Gate.Policy.Accounts.View().User(r.User); user != nil && user.DailyTokens > 0 {
 		used, err := a.DB.TokensUsed(ctx, r.User, today())
 		if err != nil {

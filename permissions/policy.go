@@ -99,11 +99,9 @@ func (p *Policy) update(change func()) {
 // workspace is a unique name, or "default" for the user's own.
 func (p *Policy) Decide(who Who, workspace, action, resource string) Verdict {
 	view := p.Accounts.View()
-	if who.Token != "" {
-		// Before the cache, as a token expires with no change to announce it.
-		if t := view.Token(who.User, who.Token); t == nil || t.Expired() {
-			return Verdict{Effect: Deny, Reason: fmt.Sprintf("the token %q of %s was revoked or has expired", who.Token, who.User)}
-		}
+	// Before the cache, as a token expires with no change to announce it.
+	if err := p.Alive(who); err != nil {
+		return Verdict{Effect: Deny, Reason: err.Error()}
 	}
 	req := request{who, accounts.Unique(who.User, workspace), action, resource}
 	if v, ok := p.cache.Load().get(view, req); ok {
@@ -119,6 +117,17 @@ func (p *Policy) Decide(who Who, workspace, action, resource string) Verdict {
 	v := p.decide(view, req)
 	c.put(req, v)
 	return v
+}
+
+// Alive refuses a token that was revoked or has expired.
+func (p *Policy) Alive(who Who) error {
+	if who.Token == "" {
+		return nil
+	}
+	if t := p.Accounts.View().Token(who.User, who.Token); t == nil || t.Expired() {
+		return fmt.Errorf("the token %q of %s was revoked or has expired", who.Token, who.User)
+	}
+	return nil
 }
 
 // Restricted reports whether the action is anything but allowed on some resource in the workspace.

@@ -53,12 +53,12 @@ func inWords(field, star string) string {
 
 // covers reports whether the rule speaks of this action and resource.
 func (r *rule) covers(t *target) bool {
-	if !r.action.match(t.action) || r.Action == Builtin && isMCP(t.action) {
+	if !r.names(t.action) {
 		return false
 	}
 	switch {
 	case t.all:
-		return r.effect != Allow || r.host == "" || t.file && r.path == ""
+		return r.effect != Allow || r.everywhere(t)
 	case !t.file:
 		return r.host.match(t.folded) || r.name.match(t.folded)
 	case r.effect == Allow:
@@ -66,6 +66,13 @@ func (r *rule) covers(t *target) bool {
 	}
 	return r.path.match(t.folded)
 }
+
+func (r *rule) names(action string) bool {
+	return r.action.match(action) && (r.Action != Builtin || !isMCP(action))
+}
+
+// everywhere reports whether the rule covers every resource of the target's kind.
+func (r *rule) everywhere(t *target) bool { return r.host == "" || t.file && r.path == "" }
 
 // outlines returns where the rule stands in the trie. A name's outline is that of the path.
 func (r *rule) outlines() []string {

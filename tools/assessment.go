@@ -39,6 +39,8 @@ type Assessment struct {
 	Targets []string
 	// Sends lists the hosts or servers that see the call's arguments.
 	Sends []string
+	// Opens is the host that the call leaves the task's browser on.
+	Opens string
 	// Carries labels private data that goes to Sends whatever the arguments are.
 	Carries string
 	// Private labels the output, if it is private.

@@ -19,6 +19,8 @@ type Env struct {
 	WorkDays           []time.Weekday
 	// MaxValue is the size limit of one value, in bytes.
 	MaxValue int64
+	// Page is set only while a plan is reviewed: it is what the latest step so far Opens.
+	Page string
 }
 
 // Call is what a tool is handed for one attempt.

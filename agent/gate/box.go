@@ -36,6 +36,10 @@ func (r *review) box(ctx context.Context, step *plan.Step, terms *machine.Terms)
 	terms.Effect = tools.Read
 	assessed := map[string]*tools.Assessment{}
 	names := BoxTools(step)
+	// The model may lead the browser anywhere, for this step and for those after it.
+	if slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, "browser_") }) {
+		r.env.Page = tools.Unknown
+	}
 	for i, name := range names {
 		tool := r.tool(ctx, name)
 		field := fmt.Sprintf("args.tools[%d]", i)
@@ -47,6 +51,7 @@ func (r *review) box(ctx context.Context, step *plan.Step, terms *machine.Terms)
 			r.fault(step, field, "%s is unavailable: %s", name, why)
 		}
 		a := unknownCall(ctx, tool, r.env)
+		r.foresee(terms, a.Needs)
 		assessed[name], r.labels[step.ID] = &a, with(r.labels[step.ID], shown(a.Private))
 		if e := effect(step, tool.Effect); e == tools.Once || e.Writes() && terms.Effect != tools.Once {
 			terms.Effect = e
@@ -59,8 +64,8 @@ func (r *review) box(ctx context.Context, step *plan.Step, terms *machine.Terms)
 		if a == nil {
 			continue
 		}
-		r.add(terms, name+":", a, r.labels[step.ID])
-		bounded := slices.ContainsFunc(step.Within, func(glob string) bool { return strings.HasPrefix(glob, name+":") })
+		r.add(terms, step, name+":", a, r.labels[step.ID])
+		bounded := len(withPrefix(step.Within, name+":")) > 0
 		if !bounded && slices.ContainsFunc(a.Targets, tools.IsUnknown) && (a.Effect.Writes() || len(leaving(r.labels[step.ID], a)) > 0) {
 			asks = append(asks, name)
 		}

@@ -109,8 +109,12 @@ func (p *Pass) admit(ctx context.Context, t *journal.Task, st *machine.Step, arg
 		return err
 	}
 	a := &p.Assessment
-	if *a, err = p.Bound.Assess(ctx, p.Env); err != nil {
+	if *a, err = assess(ctx, p.Bound, p.Env); err != nil {
 		return err
+	}
+	// The rules would be asked about the placeholder, and the call could then reach what they deny.
+	if slices.ContainsFunc(a.Needs, func(need tools.Need) bool { return tools.IsUnknown(need.Resource) }) {
+		return fmt.Errorf("%s has nothing to act on: a browser tool needs browser_open first, and no name may hold the word %s", p.Tool.Name, tools.Unknown)
 	}
 	out.Private, out.Outside, out.Links, out.Effect = with(p.labels, a.Private), a.Outside, a.Links, a.Effect
 	for _, need := range a.Needs {

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"context"
 	"net"
 	"slices"
 	"strings"
@@ -11,6 +12,15 @@ import (
 	"errand/permissions"
 	"errand/tools"
 )
+
+// assess asks a tool about a call. Whatever reads a file can tell of it, if only by how it fails.
+func assess(ctx context.Context, bound tools.Bound, env *tools.Env) (tools.Assessment, error) {
+	a, err := bound.Assess(ctx, env)
+	if a.Private == "" && slices.ContainsFunc(a.Needs, func(need tools.Need) bool { return need.Action == "file_read" }) {
+		a.Private, a.Outside = tools.Files, true
+	}
+	return a, err
+}
 
 // flow labels the private data that can reach a step through its references.
 func flow(refs plan.Refs, labelsOf func(id string) []string, previous *journal.Task) (labels []string) {
@@ -57,15 +67,17 @@ func boundsOf(st *machine.Step, tool string, inBox bool) bounds {
 	if !inBox {
 		return bounds{st.Targets, st.Within, st.Private}
 	}
-	only := func(all []string) (own []string) {
-		for _, entry := range all {
-			if rest, ok := strings.CutPrefix(entry, tool+":"); ok {
-				own = append(own, rest)
-			}
+	return bounds{withPrefix(st.Targets, tool+":"), withPrefix(st.Within, tool+":"), st.Private}
+}
+
+// withPrefix returns the rest of each entry that has the prefix.
+func withPrefix(entries []string, prefix string) (rests []string) {
+	for _, entry := range entries {
+		if rest, ok := strings.CutPrefix(entry, prefix); ok {
+			rests = append(rests, rest)
 		}
-		return own
 	}
-	return bounds{only(st.Targets), only(st.Within), st.Private}
+	return rests
 }
 
 // hold returns the stops for a call that reaches past its bounds. labels are those of its arguments.
@@ -77,18 +89,17 @@ func (b bounds) hold(tool string, a *tools.Assessment, labels []string) (stops [
 		if free || slices.Contains(b.targets, target) || b.matches(target, slices.Contains(a.Sends, target)) {
 			continue
 		}
-		message := "the plan did not name " + target
-		if len(out) > 0 {
-			message += ", which would receive " + strings.Join(out, " and ")
-		}
-		stops = append(stops, machine.Stop{Kind: machine.StopTarget, Need: tools.Need{Action: tool, Resource: target}, Message: message})
+		stops = append(stops, machine.Stop{Kind: machine.StopTarget, Need: tools.Need{Action: tool, Resource: target}, Message: "the plan did not name " + target})
 	}
-	unsaid := slices.DeleteFunc(out, func(label string) bool { return slices.Contains(b.private, label) })
-	if len(stops) == 0 && len(unsaid) > 0 {
+	// What the plan said that it sends, it said only of the targets that it named.
+	if len(stops) == 0 {
+		out = slices.DeleteFunc(out, func(label string) bool { return slices.Contains(b.private, label) })
+	}
+	if len(out) > 0 {
 		to := strings.Join(a.Sends, ", ")
 		stops = append(stops, machine.Stop{
 			Kind: machine.StopPrivate, Need: tools.Need{Action: tool, Resource: to},
-			Message: "the plan did not say that " + strings.Join(unsaid, " and ") + " would go to " + to,
+			Message: "the plan did not say that " + strings.Join(out, " and ") + " would go to " + to,
 		})
 	}
 	return stops

@@ -163,8 +163,8 @@ func (s *State) foldClosed(e *Event) {
 		s.report(Report{Plan: s.Pending, Change: e.Text})
 		s.Pending, s.ChangeAsked = nil, true
 	case "allow_step":
-		s.byID[c.Step].AllowAll = true
-		c.Status = Pending
+		st := s.byID[c.Step]
+		c.Status, st.Allowed = Pending, append(slices.Clip(st.Allowed), d.Stops...)
 	case "allow", "always":
 		c.Status, c.Allowed = Pending, append(slices.Clip(c.Allowed), d.Stops...)
 	case "retry":

@@ -48,6 +48,8 @@ type Terms struct {
 	Computed bool         `json:"computed,omitempty" doc:"Some target is known only when it runs"`
 	Sends    []string     `json:"sends,omitempty" doc:"The hosts that see its arguments; * is any"`
 	Private  []string     `json:"private,omitempty" doc:"The private data that may go to them"`
+	Reach    []string     `json:"reach,omitempty" doc:"The globs of within that bound where it sends"`
+	Roams    bool         `json:"roams,omitempty" doc:"It may read from any host, unasked, while no private data goes along"`
 	// Harmless marks a look or a think step.
 	Harmless     bool   `json:"harmless,omitempty"`
 	Repeats      bool   `json:"repeats,omitempty" doc:"It repeats a once call that this task has made"`
@@ -95,7 +97,10 @@ func (s *State) onlyAppendsLooks(p *Proposal) bool {
 func (s *State) staysWithin(p *Proposal) bool {
 	replaced := s.Unfinished()
 	for i, terms := range p.Terms {
-		if slices.ContainsFunc(replaced, func(old *Step) bool { return SameStep(old.Step, &p.Plan.Steps[i]) }) {
+		// The same words can name another target, once a link or the browser's page has changed.
+		if slices.ContainsFunc(replaced, func(old *Step) bool {
+			return SameStep(old.Step, &p.Plan.Steps[i]) && slices.Equal(old.Targets, terms.Targets)
+		}) {
 			continue
 		}
 		if terms.Effect.Writes() {

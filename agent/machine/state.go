@@ -98,8 +98,8 @@ type Step struct {
 	Mode string
 	// Replaced marks a failed step that a revision made up for.
 	Replaced bool
-	// AllowAll is set by the choice allow_step.
-	AllowAll       bool
+	// Allowed has the stops that a person answered with allow_step.
+	Allowed        []Stop
 	Started, Ended time.Time
 
 	// Calls has one call, or one for each item once Expanded.
@@ -275,9 +275,16 @@ func (st *Step) Labels() []string {
 // Allowance returns a test for whether a person has let this call past a stop.
 // It stays valid while the state moves on.
 func (s *State) Allowance(c *Call) func(Stop) bool {
-	st, allowed := s.byID[c.Step], c.Allowed
-	all := st != nil && st.AllowAll
-	return func(stop Stop) bool { return all || slices.Contains(allowed, stop) }
+	var alike []Stop
+	if st := s.byID[c.Step]; st != nil {
+		alike = st.Allowed
+	}
+	allowed := c.Allowed
+	// allow_step answers the same question for the step's other calls, and no other question.
+	return func(stop Stop) bool {
+		return slices.Contains(allowed, stop) ||
+			slices.ContainsFunc(alike, func(seen Stop) bool { return seen.Kind == stop.Kind && seen.Action == stop.Action })
+	}
 }
 
 // Wake is when the task next needs a Tick, or the zero time.

@@ -71,10 +71,12 @@ func (b *Browser) Tools() []*tools.Tool {
 	}
 }
 
-// reading assesses a call on the open page, whose host is unknown until there is one.
+// reading assesses a call on the open page, or in a plan on the page that an earlier step will open.
 func (b *Browser) reading(env *tools.Env, verb string) tools.Assessment {
 	var here site
-	if s := b.session(env.Task); s != nil {
+	if env.Page != "" {
+		here = site{env.Page, b.guard.PrivateHost(env.Page)}
+	} else if s := b.session(env.Task); s != nil {
 		here = s.traffic.site()
 	}
 	return guard.Reading(prefix+verb, cmp.Or(here.host, tools.Unknown), here.private)
@@ -84,6 +86,9 @@ func (b *Browser) assessOpen(ctx context.Context, env *tools.Env, in openIn) (to
 	a, err := b.guard.Assess(ctx, openName, in.URL)
 	if s := b.session(env.Task); s != nil && err == nil {
 		s.traffic.locked(func() { a = guard.Reading(openName, a.Targets[0], a.Private != "" || s.traffic.typed) })
+	}
+	if err == nil {
+		a.Opens = a.Targets[0]
 	}
 	return a, err
 }

@@ -25,7 +25,9 @@ func (s *Service) deleteTool() *tools.Tool {
 			if in.Series && in.Occurrence != "" {
 				return tools.Assessment{}, errBoth
 			}
-			return s.assessEvent(ctx, env, "calendar_delete", in)
+			a, err := s.assessEvent(ctx, env, "calendar_delete", in)
+			a.Private, a.Outside = tools.Calendar, true // its errors describe the event
+			return a, err
 		},
 		Run: func(ctx context.Context, call *tools.Call, in Which) (deleteOut, error) {
 			return deleteOut{in.uid()}, s.Delete(ctx, call, in)
