@@ -23,6 +23,7 @@ type Task struct {
 	Owner        string         `json:"owner"`
 	Created      time.Time      `json:"created"`
 	Finished     time.Time      `json:"finished,omitzero"`
+	Today        string         `json:"today,omitempty" doc:"The day that its plan calls today"`
 	Seq          int            `json:"seq" doc:"The last event that this reflects"`
 
 	Plan      *plan.Plan  `json:"plan,omitempty" doc:"The latest plan, with the finished steps of earlier ones"`
@@ -93,6 +94,9 @@ func (a *Agent) View(ctx context.Context, t *journal.Task) (v Task, err error) {
 	}
 	if end := t.Result; end != nil {
 		v.Finished, v.Answer, v.Error, v.Reason = end.Time, end.Answer, end.Error, end.Reason
+	}
+	if zone, err := a.Gate.Zone(r.Zone); err == nil && !t.Began.IsZero() {
+		v.Today = t.Now(zone).Format(time.DateOnly)
 	}
 	if t.Lease != nil {
 		v.Agent, v.LeaseUntil = t.Lease.Agent, t.Lease.Until

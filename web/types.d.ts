@@ -168,6 +168,7 @@ interface Task {
   workspace: string;
   created: string;
   finished?: string;
+  today?: string;
   attachments?: string[];
   inputs?: Record<string, Json>;
   priority: number;

@@ -10,15 +10,15 @@ import { welcome } from "./welcome.js";
 /** @type {View} */
 export async function chat([conversation, target], signal) {
   if (!conversation) {
-    const writing = composer(undefined, "default");
-    return dropZone(h("div.chat.fresh", welcome(writing.node)), writing.attach);
+    const writing = composer(undefined, "default", signal);
+    return dropZone(h("div.chat.fresh", welcome(writing)), writing.attach);
   }
   const { scroller, progress, load } = thread(conversation, signal, (cursor) =>
     getPage(url`/api/tasks?conversation=${conversation}&limit=40`, cursor),
   );
   const latest = await load(target);
   if (!latest) throw new Error("This conversation does not exist. It may have been deleted.");
-  const writing = composer(conversation, latest.workspace);
+  const writing = composer(conversation, latest.workspace, signal);
   return dropZone(
     h("div.chat", h("h1.unseen", "Conversation"), scroller, el("div.dock", { tabindex: -1 }, progress, writing.node)),
     writing.attach,

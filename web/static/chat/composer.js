@@ -5,10 +5,11 @@ import { failure, filePicker, iconButton } from "../core/controls.js";
 import { el, fill, h } from "../core/dom.js";
 import { icon } from "../core/icons.js";
 import { workspaceOptions } from "../core/session.js";
+import { subscribe } from "../core/stream.js";
 import { started } from "./start.js";
 
-/** @param {string | undefined} conversation @param {string} workspace the one to start with */
-export function composer(conversation, workspace) {
+/** @param {string | undefined} conversation @param {string} workspace the one to start with @param {AbortSignal} signal */
+export function composer(conversation, workspace, signal) {
   const draft = `draft of ${conversation ?? "a new chat"}`;
   const text = el(
     "textarea",
@@ -70,7 +71,19 @@ export function composer(conversation, workspace) {
     event.preventDefault();
     files.add([...event.clipboardData.files]);
   });
-  return { node, attach: files.add };
+  // That Errand could not be reached is no longer news.
+  subscribe(
+    signal,
+    () => {},
+    () => fill(trouble),
+  );
+
+  /** @param {string} words */
+  function suggest(words) {
+    text.value = words;
+    text.focus();
+  }
+  return { node, attach: files.add, suggest };
 }
 
 /** Files are uploaded when the message is sent, so one that is taken off again leaves nothing in the workspace. */

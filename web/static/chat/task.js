@@ -3,7 +3,7 @@
 import { fileURL } from "../core/api.js";
 import { announce } from "../core/controls.js";
 import { arrange, el, h, keyed, refill } from "../core/dom.js";
-import { when } from "../core/format.js";
+import { clip, when } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { planCard } from "../plan/card.js";
 import { answer } from "./answer.js";
@@ -38,7 +38,7 @@ export function taskView(first, signal, around) {
     refill(ending, ended(task) && task.seq, () => ended(task) && outcome(task));
     const words = progressWords(task);
     if (words !== said && (said || !ended(task)))
-      announce(ended(task) ? `${words}. ${task.error ?? task.answer?.slice(0, 500) ?? ""}` : words);
+      announce(ended(task) ? `${words}. ${task.error || clip(task.answer ?? "", 500)}` : words);
     said = words;
   };
   live.onChange = () => around(show);

@@ -110,9 +110,19 @@ export function thread(conversation, signal, fetchPage) {
 function stickToEnd(scroller, content, signal) {
   let stuck = true;
   let top = 0;
+  /** @type {Element | null} */
+  let shown = null;
   const follow = (on = stuck) => {
     stuck = on;
     if (stuck) scroller.scrollTop = scroller.scrollHeight;
+    // A plan is to be read from its first step, so one that is taller than the view does not open at its Approve button.
+    const approval = content.querySelector(".task:last-child .approval");
+    const plan = approval !== shown && approval?.closest(".plan");
+    if (stuck && plan && plan.getBoundingClientRect().top < scroller.getBoundingClientRect().top) {
+      plan.scrollIntoView();
+      stuck = false;
+    }
+    if (scroller.isConnected) shown = approval;
     top = scroller.scrollTop;
   };
   scroller.addEventListener("scroll", () => {

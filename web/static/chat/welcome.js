@@ -6,13 +6,22 @@ import { h } from "../core/dom.js";
 import { isAdmin, loadSession, session } from "../core/session.js";
 import { started } from "./start.js";
 
-/** @param {HTMLElement} composer */
+const ideas = {
+  "Find a free hour": "Find a free hour this week and book it for a walk",
+  "Tidy my files": "Sort the loose files in my workspace into sensible folders",
+  "Compare options": "Compare the three best-reviewed e-readers in a table, and save it",
+  "Set up a routine": "Every weekday at 8, write my agenda for the day to today.md",
+};
+
+/** @param {{node: HTMLElement, suggest: (words: string) => void}} composer */
 export function welcome(composer) {
   const promise = h(
     "p.lead",
     "You see the plan first. What you approve is what runs, and you can watch it, stop it and undo it.",
   );
-  if (session.model) return h("div.welcome", h("h1", "What needs doing?"), promise, composer);
+  const starters = Object.entries(ideas).map(([name, words]) => button(name, () => composer.suggest(words), ".small"));
+  if (session.model)
+    return h("div.welcome", h("h1", "What needs doing?"), promise, composer.node, h("div.actions.ideas", starters));
   return h("div.welcome.first", h("h1", "Welcome to Errand"), promise, awaited(firstVisit()));
 }
 

@@ -56,7 +56,14 @@ export function field(spec) {
       ),
     el("div.notes", { id: `${id}-notes` }, error, spec.hint && h("p.hint", spec.hint)),
   );
+  /** Shows what is wrong with the value, or with "" that nothing is. @param {string} message */
+  function fail(message) {
+    error.textContent = sentence(message);
+    input.ariaInvalid = message ? "true" : null;
+  }
+  input.addEventListener("input", () => fail(""));
   return {
+    fail,
     name,
     node,
     input,
@@ -71,11 +78,6 @@ export function field(spec) {
           .filter(Boolean);
       if (type === "number") return Number(input.value);
       return type === "password" || type === "textarea" ? input.value : input.value.trim();
-    },
-    /** Shows what is wrong with the value, or with "" that nothing is. @param {string} message */
-    fail(message) {
-      error.textContent = sentence(message);
-      input.ariaInvalid = message ? "true" : null;
     },
   };
 }
@@ -94,6 +96,7 @@ export function submittable(content, action, submit, others) {
   const outcome = h("div");
   const button = el("button.button.primary", { type: "submit" }, action);
   const node = h("form.form", content, outcome, h("div.actions", button, others));
+  node.addEventListener("input", () => fill(outcome));
   node.addEventListener("submit", async (event) => {
     event.preventDefault();
     if (button.ariaDisabled) return;
@@ -123,7 +126,9 @@ export async function withValues(inputs, work) {
     await work(valuesOf(inputs));
   } catch (error) {
     for (const fault of error instanceof Problem ? error.faults : []) {
-      inputs.find((each) => fault.location === `body.${each.name}`)?.fail(fault.message);
+      inputs
+        .find((each) => fault.location === `body.${each.name}` || (!fault.step && fault.field === each.name))
+        ?.fail(fault.message);
     }
     throw error;
   }

@@ -48,6 +48,12 @@ export function formatTime(time, parts, locale) {
   return format.format(new Date(time));
 }
 
+/** @param {string} day as YYYY-MM-DD @param {number} days */
+export const addDays = (day, days) => new Date(Date.parse(day) + days * 864e5).toISOString().slice(0, 10);
+
+/** @param {string} day as YYYY-MM-DD @param {Intl.DateTimeFormatOptions} parts */
+export const dayWords = (day, parts) => formatTime(day, { timeZone: "UTC", day: "numeric", ...parts });
+
 /** A day and time, with the year only if it is another. @param {string} time */
 export function when(time) {
   const year = new Date(time).getFullYear() === new Date().getFullYear() ? undefined : "numeric";

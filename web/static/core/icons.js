@@ -4,7 +4,7 @@ const paths = {
   close: "M6 6l12 12M18 6 6 18",
   skip: "M6 12h12",
   pause: "M9 6v12M15 6v12",
-  stop: "M7 7h10v10H7z",
+  stop: "M7 7h10v10H7zM8.5 8.5h7v7h-7zM10 10h4v4h-4zM11 12h2",
   up: "M12 19V5m-6 6 6-6 6 6",
   down: "M12 5v14m-6-6 6 6 6-6",
   left: "m14 6-6 6 6 6",

@@ -36,10 +36,11 @@ export function connect(user, onState) {
   const rules = { createScriptURL: (/** @type {string} */ address) => address };
   const script = (globalThis.trustedTypes?.createPolicy("stream", rules) ?? rules).createScriptURL("/static/worker.js");
   const channel = new BroadcastChannel(name);
-  channel.onmessage = (/** @type {MessageEvent<{state?: string, events: TaskEvent[]}>} */ { data }) => {
+  channel.onmessage = (/** @type {MessageEvent<{state?: string, events?: TaskEvent[]}>} */ { data }) => {
     if (data.state === "signedout") return dispatchEvent(new Event("signedout"));
     if (data.state === "online") bus.dispatchEvent(new Event("resume"));
     if (data.state) return onState(data.state === "offline");
+    if (!data.events) return; // another tab's greeting to the worker
     if (latest.size > 10_000) latest.clear();
     for (const event of data.events) latest.set(event.task, event.seq);
     bus.dispatchEvent(new CustomEvent("events", { detail: data.events }));

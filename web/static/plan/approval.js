@@ -7,23 +7,32 @@ import { h } from "../core/dom.js";
 import { listed, sentence, when } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { session } from "../core/session.js";
-import { numberOf, plainText } from "./words.js";
+import { numberOf, plainText, stepNumbers } from "./words.js";
 
 /** @param {import("../chat/live.js").LiveTask} live @param {Decision} decision @param {Step[]} order */
 export function approval(live, decision, order) {
-  const { writes, sends, irreversible, denied, schedule, reason } = decision;
+  const { sends, irreversible, denied, schedule, reason } = decision;
+  // Errand itself wrote an undo's titles, and they name an event where its target is only a uid.
+  const titled = (/** @type {Consequence} */ { step, text }) => ({ step, text: order[numberOf(step, order) - 1]?.title ?? text });
+  const writes = live.task.undoes && !live.task.revision ? decision.writes?.map(titled) : decision.writes;
   const onlyReads = !writes?.length && !schedule;
 
   /** @param {import("../core/icons.js").IconName} picture @param {string} heading @param {Child} content @param {string} [tone] */
   const term = (picture, heading, content, tone = "") => h(`div${tone}`, h("dt", icon(picture), heading), h("dd", content));
   /** @param {Consequence[]} lines */
   const bySteps = (lines) =>
-    lines.map(({ step, text }) =>
+    [...Map.groupBy(lines, (line) => line.text)].map(([text, same]) =>
       h(
         "p",
         plainText(sentence(text), order),
         " ",
-        numberOf(step, order) && h("span.hint", `step\u00a0${numberOf(step, order)}`),
+        h(
+          "span.hint",
+          stepNumbers(
+            same.map((line) => line.step),
+            order,
+          ),
+        ),
       ),
     );
 

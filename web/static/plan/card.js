@@ -29,7 +29,10 @@ export function planCard(live) {
   /** @param {Task} task @param {Plan} plan */
   function draw(task, plan) {
     const decision = task.decisions.find((d) => d.kind === "plan");
-    const steps = task.steps.filter((step) => !step.replaced);
+    const steps = Object.assign(
+      task.steps.filter((step) => !step.replaced),
+      { today: plan.schedule ? undefined : task.today },
+    );
     const written = new Map(plan.steps.map((step) => [step.id, step]));
     const changes = difference(decision && task.replaces, decision?.plan.steps ?? [], steps);
     const stages = Map.groupBy(

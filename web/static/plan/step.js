@@ -66,7 +66,7 @@ export function stepRow(live, id) {
     node.dataset.status = step.status;
     const key = [step, live.task.plan_hash, numberOf(id, order), beside.length, change?.kind, proposed, over];
     refill(summary, key, () => headline(standing));
-    refill(state, key, () => [!over && !ended(step) && command(written), condition(step)]);
+    refill(state, key, () => [command(written), condition(step)]);
     showDetails();
   }
   return { node, update, showLog };
@@ -130,7 +130,7 @@ function facts({ step, written, order, beside }) {
     step.after?.length && `Uses ${stepNumbers(step.after, order)}`,
     beside.length > 1 && `Runs alongside ${others ? stepNumbers(others, order) : `${beside.length - 1} other steps`}`,
     written.within?.length && ["Only within ", valueWords(written.within, order)],
-    step.asks && `Asks you first: ${plainText(step.asks, order)}`,
+    step.asks && plainText(sentence(step.asks), order),
     written.on_error === "skip" && "Skipped if it fails",
   ];
 }
@@ -146,7 +146,7 @@ function condition({ status, items, error, reason, retry_at, attempts, may_have_
         `${items.done - items.failed} of ${items.total} done`,
         items.failed && `, ${items.failed} failed`,
       ),
-    retrying && h("p.warn", `${sentence(error ?? "It failed")}. Trying again in `, ticking("until", retry_at), "."),
+    retrying && h("p.warn", `${sentence(error || "It failed")}. Trying again in `, ticking("until", retry_at), "."),
     !retrying && error && status === "failed" && h("p.bad", sentence(error)),
     reason && h("p", sentence(reason)),
     may_have_happened && h("p.warn", "It was cut short, and may have taken effect."),

@@ -1,10 +1,10 @@
 // A plan in plain words.
 
 import { h } from "../core/dom.js";
-import { clip, label, listed } from "../core/format.js";
+import { addDays, clip, count, dayWords, label, listed } from "../core/format.js";
 import { isComposite, textOf, visible } from "../core/value.js";
 
-/** @typedef {{id: string}[]} Order the plan's steps, which are numbered from 1 */
+/** @typedef {{id: string}[] & {today?: string}} Order the plan's steps, numbered from 1, and its day if that is fixed */
 
 /**
  * For each tool: its name, then what it does, with {argument} for a value and [ ] around what needs one.
@@ -40,6 +40,11 @@ const phrases = {
   memory_delete: ["Forget", "Forget {key}"],
   upload: ["Upload a file", "Upload {path} to {connection}[ as {to}]"],
   notify: ["Send a notification", "Send {text}[ through {connection}]"],
+  browser_open: ["Open a page in the browser", "Open {url} in the browser"],
+  browser_read: ["Read the browser’s page", "Read the open page[ once it shows {wait_for}]"],
+  browser_click: ["Click in the browser", "Click {element}"],
+  browser_type: ["Type in the browser", "Type {text} into {element}[, pressing Enter: {submit}]"],
+  browser_screenshot: ["Take a screenshot", "Save a picture of the open page as {path}"],
   task_create: ["Add a task", "Add the task {goal}"],
   restore: ["Put things back", "Put back what the earlier task changed"],
 };
@@ -71,13 +76,14 @@ export function stepNumbers(ids, order) {
 function meaning(expression, order) {
   const [, root, rest = ""] = /^(\w+)((?:\.\w+|\[-?\d+\])*)$/.exec(expression.trim()) ?? [];
   const field = /(\w+)(?:\[-?\d+\])*$/.exec(rest.replace(/^(\[-?\d+\])+/, ""))?.[1].replaceAll("_", " ");
-  if (root === "today" || root === "now") return root;
+  const days = root === "today" ? 0 : Number(/^\s*addDays\(today, *(-?\d{1,5})\)\s*$/.exec(expression)?.[1]);
+  // A plan can wait overnight, and its "today" does not move.
+  if (order.today && !Number.isNaN(days)) return dayWords(addDays(order.today, days), { weekday: "short", month: "short" });
+  if (root === "today" || root === "now") return root === "now" ? "the task’s start" : "that day";
   if (root === "item") return field ? `each item’s ${field}` : "each item";
   if (root === "inputs") return `the ${field ?? "values"} that you give`;
   if (root && numberOf(root, order)) return `the ${field ?? "result"} from ${stepNumbers([root], order)}`;
-  const days = Number(/^\s*addDays\(today, *(-?\d+)\)\s*$/.exec(expression)?.[1]);
-  if (days)
-    return days === 1 ? "tomorrow" : days === -1 ? "yesterday" : `${Math.abs(days)} days ${days > 0 ? "from today" : "ago"}`;
+  if (days) return `${count(Math.abs(days), "day")} ${days > 0 ? "later" : "earlier"}`;
 
   /** @type {string[]} */
   const names = expression.replace(/'[^']*'|"[^"]*"/g, "").match(/(?<![.\w])[a-z_]\w*(?![\w(])/gi) ?? [];
@@ -100,6 +106,7 @@ export const plainText = (text, order) => visible(text.replace(reference, (_, ex
 /** Any value on one line, without JSON's punctuation. @param {Json} value @returns {string} */
 function flat(value) {
   if (Array.isArray(value)) return listed(value.map(flat));
+  if (typeof value === "boolean") return value ? "yes" : "no";
   if (!isComposite(value)) return textOf(value);
   if ("from" in value && "to" in value) return `${flat(value.from)} → ${flat(value.to)}`;
   return Object.entries(value)

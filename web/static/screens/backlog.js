@@ -74,7 +74,7 @@ export function taskRow(task) {
     ],
     [
       status === "queued" && iconButton("edit", `Change the priority of ${title}`, reorder),
-      !ended(task) && iconButton("stop", `Cancel ${title}`, () => post(`${address}/cancel`)),
+      !ended(task) && iconButton("close", `Cancel ${title}`, () => post(`${address}/cancel`)),
       badge(statusWords[status], status),
     ],
   );

@@ -5,7 +5,7 @@ import { button, downloadLink, failure, filePicker, iconButton, toast } from "..
 import { ask } from "../core/dialog.js";
 import { el, fill, h } from "../core/dom.js";
 import { field } from "../core/form.js";
-import { clip, count, formatTime } from "../core/format.js";
+import { addDays, clip, count, dayWords, formatTime } from "../core/format.js";
 import { coalesced, onTasksChanged } from "../core/stream.js";
 import { addButton, empty, picker, row, screen } from "./layout.js";
 
@@ -13,10 +13,6 @@ import { addButton, empty, picker, row, screen } from "./layout.js";
 
 const span = 28;
 
-/** @param {string} day as YYYY-MM-DD @param {number} days */
-const addDays = (day, days) => new Date(Date.parse(day) + days * 864e5).toISOString().slice(0, 10);
-/** @param {string} day @param {Intl.DateTimeFormatOptions} parts */
-const dayWords = (day, parts) => formatTime(day, { timeZone: "UTC", day: "numeric", ...parts });
 /** A moment on the user's wall clock, as a date field writes it. @param {string | number} time */
 const wallClock = (time) => formatTime(time, { dateStyle: "short", timeStyle: "short" }, "sv").replace(" ", "T");
 

@@ -68,7 +68,7 @@ export async function editPlan(plan, save, action = "Review changes") {
   }
 
   const usable = tools
-    .filter((tool) => !tool.unavailable && tool.name !== "restore")
+    .filter((tool) => !tool.unavailable && !["restore", "tool_search"].includes(tool.name))
     .map((tool) => [tool.name, toolName(tool.name)]);
   const choices = usable.sort((a, b) => a[1].localeCompare(b[1])).map(([value, words]) => el("option", { value }, words));
   const kind = el("select", { "aria-label": "Kind of step to add" }, choices);
@@ -173,9 +173,10 @@ function stepEditor(step, schema, move) {
   function fail(message, path = "") {
     const [first, second] = path.split(/[.[]/);
     if (!message) for (const each of [...(fields?.args ?? []), ...(fields?.rest ?? [])]) each.fail("");
-    const culprit =
-      message &&
-      (first === "args" ? open().args.find((each) => each.name === second) : open().rest.find((each) => each.name === first));
+    // A fault of the arguments as a whole often quotes the one that is meant.
+    const meant = (/** @type {Field} */ each) =>
+      second ? each.name === second : each.input.value && message.includes(`"${each.input.value}"`);
+    const culprit = message && (first === "args" ? open().args.find(meant) : open().rest.find((each) => each.name === first));
     if (culprit) return culprit.fail(message);
     fault.textContent = sentence(message);
     fault.toggleAttribute("data-invalid", Boolean(message));

@@ -65,7 +65,7 @@ function memoryRow({ key, scope, agent = "", version, type, value, author, time 
     );
   const past = (/** @type {Memory} */ each) =>
     h("li", h("p.hint", `${when(each.time)} · ${each.author}`), "value" in each ? valueView(each.value) : "Deleted");
-  const history = async () => h("ul.values", (await getPages(address("/versions"), 50)).items.slice(1).map(past));
+  const history = async () => h("ul.values.remembered", (await getPages(address("/versions"), 50)).items.slice(1).map(past));
   return row(
     [visible(key), scope !== "user" && badge(scope === "agent" ? `Agent ${agent}` : "Shared")],
     [type, when(time), author],

@@ -42,6 +42,7 @@ export function scheduleField(schedule = "") {
   return {
     ...repeat,
     node: h("div.pairs", repeat.node, time.node, cron.node),
+    fail: (message) => (cron.node.hidden ? repeat : cron).fail(message),
     read() {
       if (!cron.node.hidden) return cron.read();
       const [hours, minutes] = time.read().split(":").map(Number);

@@ -6,7 +6,7 @@ import { badge } from "../core/controls.js";
 import { el } from "../core/dom.js";
 import { clip, count, sentence } from "../core/format.js";
 import { onTasksChanged } from "../core/stream.js";
-import { callWords, plainText } from "../plan/words.js";
+import { callWords, plainText, toolName } from "../plan/words.js";
 import { collection, empty, row, screen } from "./layout.js";
 
 /** @type {View} */
@@ -25,7 +25,11 @@ function decisionRow({ task, goal, kind, plan, question, error, tool, args }) {
     ? [plainText(plan.summary ?? "", plan.steps), count(plan.steps.length, "step")]
     : [question ?? callWords(tool ?? "", args), error];
   return row(
-    el("a.cover", { href: url`#/tasks/${task}`, dir: "auto" }, clip(goal || plan?.summary || "A supplied plan", 200)),
+    el(
+      "a.cover",
+      { href: url`#/tasks/${task}`, dir: "auto" },
+      clip(goal || plan?.summary || (tool ? toolName(tool) : "A supplied plan"), 200),
+    ),
     about.map((text) => text && clip(sentence(text), 200)),
     badge(decisionHeading(kind), "warn"),
   );

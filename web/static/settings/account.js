@@ -28,7 +28,10 @@ export default async function account() {
       "Save",
       (values) => patch("/api/me", values).then(() => toast("Your password is set")),
     );
-  const signOut = () => post("/signout").then(() => location.assign("/"));
+  const signOut = () => {
+    history.replaceState(null, "", "/");
+    return post("/signout").then(() => location.reload());
+  };
   return [
     section("About you", "Errand uses this to understand “tomorrow”, “nearby” and “when I am free”.", null, profile(me)),
     section(

@@ -34,7 +34,9 @@ export default async function audit() {
 
 /** @param {Audit} audit */
 function auditRow({ user, token, workspace, created, status, answers, calls }) {
-  const decided = answers.map(({ kind, choice, by }) => `${label(kind)}: ${choice.replaceAll("_", " ")} ${by ? `by ${by}` : "in advance"}`);
+  const decided = answers.map(
+    ({ kind, choice, by }) => `${label(kind)}: ${choice.replaceAll("_", " ")} ${by ? `by ${by}` : "in advance"}`,
+  );
   const tools = listed([...new Set(calls.map((call) => toolName(call.tool)))]);
   const details = () => inPages(h("ol.outline"), calls.length, 50, (from, to) => calls.slice(from, to).map(callRow));
   return row(
