@@ -22,7 +22,11 @@ func (a *Agent) alert(t *journal.Task, events []machine.Event) {
 		title, decision = "A task waits for you", t.Decisions[0].ID
 	}
 	id, user := t.ID, t.Request.User
-	if title == "" || a.DB.Followed(id, user) {
+	watched := id
+	if t.Request.Unattended {
+		watched = "" // whoever follows just this task is no person
+	}
+	if title == "" || a.DB.Followed(watched, user) {
 		return
 	}
 	// A notification leaves the server, so it holds only what the user wrote themselves.
@@ -37,7 +41,7 @@ func (a *Agent) alert(t *journal.Task, events []machine.Event) {
 				return
 			}
 		}
-		if !a.DB.Followed(id, user) {
+		if !a.DB.Followed(watched, user) {
 			a.Tell(ctx, user, title, text, "/#/tasks/"+id)
 		}
 	})

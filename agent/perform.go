@@ -30,7 +30,14 @@ type Job struct {
 	err  error
 	// heir is what a task that this call creates inherits.
 	heir machine.Request
+	span Span
 }
+
+// Tracer prepares a call's span, while the task is locked. It must be quick and must not keep the state.
+type Tracer func(t *journal.Task, c *machine.Call) Span
+
+// Span starts as its call does.
+type Span func(context.Context) (_ context.Context, end func(error))
 
 // Send commits inputs for the task that a job belongs to.
 type Send func(inputs ...machine.Input) error
@@ -72,6 +79,11 @@ func (a *Agent) Perform(ctx context.Context, j *Job, send Send) []machine.Input 
 const maxError = 8 << 10
 
 func (h *host) call(ctx context.Context) (result machine.Result, err error) {
+	if h.job.span != nil {
+		var end func(error)
+		ctx, end = h.job.span(ctx)
+		defer func() { end(err) }()
+	}
 	defer func() {
 		if p := recover(); p != nil {
 			slog.Error("a call panicked", "task", h.job.Task, "step", h.job.Step, "stack", string(debug.Stack()))

@@ -18,6 +18,7 @@ import (
 	"errand/permissions"
 	"errand/permissions/accounts"
 	"errand/store"
+	"errand/telemetry"
 	"errand/tools"
 	"errand/tools/connection"
 	"errand/tools/notify"
@@ -30,12 +31,13 @@ type node struct {
 	db       *store.DB
 	accounts *accounts.Directory
 	agent    *agent.Agent
+	watch    *telemetry.Telemetry
 	closers  []func() error
 }
 
 func openNode(ctx context.Context, s *settings) (*node, error) {
 	n := &node{settings: s}
-	for _, step := range []func(context.Context) error{n.openStore, n.openAccounts, n.openAgent} {
+	for _, step := range []func(context.Context) error{n.openTelemetry, n.openStore, n.openAccounts, n.openAgent} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, n.close())
 		}
@@ -46,6 +48,16 @@ func openNode(ctx context.Context, s *settings) (*node, error) {
 func (n *node) close() (err error) {
 	for _, closer := range slices.Backward(n.closers) {
 		err = errors.Join(err, closer())
+	}
+	return err
+}
+
+func (n *node) openTelemetry(ctx context.Context) (err error) {
+	if err := telemetry.LogTo(os.Stderr, n.logLevel, n.logFormat); err != nil {
+		return err
+	}
+	if n.watch, err = telemetry.New(ctx, Version); err == nil {
+		n.calls.Watcher, n.closers = n.watch, append(n.closers, n.watch.Close)
 	}
 	return err
 }
@@ -101,6 +113,7 @@ func (n *node) openAgent(ctx context.Context) error {
 		return err
 	}
 	n.agent.Planner.AwaitTools, n.agent.Tell = n.mcp.AwaitAll, n.tell
+	n.watch.Watch(n.agent)
 	return nil
 }
 

@@ -37,7 +37,7 @@ func serve(ctx context.Context, s *settings, out io.Writer) (err error) {
 	if s.server.Version = Version; s.server.PublicURL == "" {
 		s.server.PublicURL = local
 	}
-	handler, err := server.New(s.server, server.Parts{Agent: n.agent, Vault: n.vault, Calendars: n.calendars, Checks: n.checks})
+	handler, err := server.New(s.server, server.Parts{Agent: n.agent, Vault: n.vault, Calendars: n.calendars, Metrics: n.watch.Metrics, Checks: n.checks})
 	if err != nil {
 		return err
 	}

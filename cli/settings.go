@@ -19,7 +19,7 @@ type settings struct {
 	config, addr, data, workspace, timezone string
 	mcpConfig, browser                      string
 	allowHosts                              []string
-	token                                   string
+	token, logLevel, logFormat              string
 	grace                                   time.Duration
 
 	server  server.Config
@@ -45,6 +45,8 @@ func (s *settings) define(f *pflag.FlagSet) {
 	f.StringSliceVar(&s.allowHosts, "allow-hosts", nil, "private or loopback `host:port`s that tools may reach")
 	f.StringVar(&s.mcpConfig, "mcp-config", "", "a JSON `file` of mcpServers")
 	f.StringVar(&s.browser, "browser", "", "the Chromium `program` for the browser tools (default one on PATH)")
+	f.StringVar(&s.logLevel, "log-level", "info", "the least `level` to log: debug, info, warn or error")
+	f.StringVar(&s.logFormat, "log-format", "text", "the log's `format`: text or json")
 
 	f.StringVar(&s.model.Model, "model", "", "the model, as `PROVIDER/NAME` (default chosen in the page)")
 	f.StringVar(&s.model.Planner, "planner-model", "", "another model for planning and review, as `PROVIDER/NAME`")

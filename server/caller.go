@@ -14,7 +14,10 @@ import (
 	"errand/store"
 )
 
-const sessionCookie = "errand_session"
+const (
+	sessionCookie   = "errand_session"
+	traceparentSize = 55 // in version 00 of W3C Trace Context
+)
 
 // Caller is who sent a request.
 type Caller struct {
@@ -22,8 +25,9 @@ type Caller struct {
 	// Credential is their token or session.
 	Credential *accounts.Credential
 
-	policy *permissions.Policy
-	body   io.ReadCloser
+	policy      *permissions.Policy
+	body        io.ReadCloser
+	traceparent string
 }
 
 type callerKey struct{}
@@ -86,6 +90,9 @@ func (c *Caller) enter(parent context.Context) (ctx context.Context, leave func(
 
 func (s *Server) authenticate(r *http.Request) (*Caller, error) {
 	c, view := &Caller{policy: s.policy, body: r.Body}, s.policy.Accounts.View()
+	if trace := r.Header.Get("Traceparent"); len(trace) == traceparentSize {
+		c.traceparent = trace
+	}
 	// Another scheme may be a reverse proxy's own, so it does not rule out the cookie.
 	if scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		if c.User, c.Credential = view.Authenticate(store.APIToken, strings.TrimSpace(secret)); c.User == nil {

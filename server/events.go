@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humaecho"
 
 	"errand/agent"
 	"errand/agent/journal"
@@ -106,7 +107,7 @@ func (s *Server) eventRoutes(a *agent.Agent) {
 			}
 		}
 		return &huma.StreamResponse{Body: func(c huma.Context) {
-			s.stream(c, http.StatusOK, a.DB.FollowTask(row.ID, after), []byte{}, taskFrames(after))
+			s.stream(humaecho.UnwrapV4(c), http.StatusOK, a.DB.FollowTask(row.ID, after), []byte{}, taskFrames(after))
 		}}, s.roomForStream()
 	}, streamed, func(op *huma.Operation) {
 		op.Responses["204"] = &huma.Response{Description: "The task has ended, and nothing follows that id"}
@@ -130,7 +131,7 @@ func (s *Server) eventRoutes(a *agent.Agent) {
 		}
 		return &huma.StreamResponse{Body: func(c huma.Context) {
 			cursor := a.DB.FollowOwner(caller(ctx).Name, pos-int64(min(seen, 1)))
-			s.stream(c, http.StatusOK, cursor, first, ownerFrames(pos, seen))
+			s.stream(humaecho.UnwrapV4(c), http.StatusOK, cursor, first, ownerFrames(pos, seen))
 		}}, s.roomForStream()
 	}, streamed, func(op *huma.Operation) { op.Description = "Starts from now, unless it is given an id." })
 }

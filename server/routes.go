@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"errand/agent"
+	"errand/telemetry"
 	"errand/tools/calendar"
 	"errand/tools/connection"
 )
@@ -13,6 +14,7 @@ type Parts struct {
 	Agent     *agent.Agent
 	Vault     *connection.Vault
 	Calendars *calendar.Service
+	Metrics   *telemetry.Metrics
 	// Checks examines what the server depends on.
 	Checks func(context.Context) []Check
 }
@@ -41,6 +43,7 @@ func New(cfg Config, parts Parts) (*Server, error) {
 	calendarRoutes(s.api, parts.Calendars)
 	memoryRoutes(s.api, a.DB)
 	connectionRoutes(s.api, parts.Vault)
+	s.metricRoutes(a.DB, parts.Metrics)
 	s.pageRoutes()
 	return s, nil
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humaecho"
+	"github.com/labstack/echo/v4"
 
 	"errand/store"
 )
@@ -37,12 +37,12 @@ func (s *Server) roomForStream() error {
 
 // stream sends first, and then whatever lies past the cursor, until the frames end or the request does. It closes the cursor.
 // A failure just ends the reply: the client resumes, which is the normal path.
-func (s *Server) stream(c huma.Context, status int, cursor *store.Cursor, first []byte, frame frames) {
+func (s *Server) stream(c echo.Context, status int, cursor *store.Cursor, first []byte, frame frames) {
 	defer cursor.Close()
 	s.streams.Add(1)
 	defer s.streams.Add(-1)
 
-	ctx, w := c.Context(), humaecho.UnwrapV4(c).Response()
+	ctx, w := c.Request().Context(), c.Response()
 	h, control := w.Header(), http.NewResponseController(w.Writer)
 	h["Content-Type"], h["Cache-Control"], h["X-Accel-Buffering"] = []string{eventStream}, []string{"no-store, no-transform"}, []string{"no"}
 	w.WriteHeader(status)

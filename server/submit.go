@@ -52,7 +52,7 @@ func (c *Caller) approval(given *store.Approve) (machine.Approve, error) {
 func (c *Caller) ask(in *NewTask) (ask agent.Ask, err error) {
 	ask = agent.Ask{Who: c.Who(), Goal: in.Goal, Request: machine.Request{
 		Conversation: in.Conversation, Workspace: in.Workspace, Attachments: in.Attachments, Model: in.Model, Priority: in.Priority,
-		BlockedBy: in.BlockedBy, DiscoveredFrom: in.DiscoveredFrom, Claimable: in.Claimable,
+		BlockedBy: in.BlockedBy, DiscoveredFrom: in.DiscoveredFrom, Claimable: in.Claimable, Traceparent: c.traceparent,
 		Limits: machine.Limits{Tokens: in.Limits.Tokens, Time: in.Limits.Time.Duration},
 	}}
 	if ask.Approve, err = c.approval(in.Approve); err == nil {
@@ -157,7 +157,7 @@ func (s *Server) submitAndFollow(ctx context.Context, a *agent.Agent, ask agent.
 	}
 	return &huma.StreamResponse{Body: func(c huma.Context) {
 		c.SetHeader("Location", "/api/tasks/"+id)
-		s.stream(c, http.StatusCreated, cursor, nil, taskFrames(0))
+		s.stream(humaecho.UnwrapV4(c), http.StatusCreated, cursor, nil, taskFrames(0))
 	}}, nil
 }
 

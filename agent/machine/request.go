@@ -30,10 +30,19 @@ type Request struct {
 	Claimable      bool           `json:"claimable,omitempty"`
 	Routine        string         `json:"routine,omitempty"`
 	Undoes         string         `json:"undoes,omitempty"`
+	Unattended     bool           `json:"unattended,omitempty" doc:"A program asked for it, so its owner is notified even while that follows it"`
+	Traceparent    string         `json:"traceparent,omitempty" doc:"The W3C trace context that it was asked for in"`
+	History        []Exchange     `json:"history,omitempty" doc:"What a chat app said came before the conversation's first task, oldest first"`
 	// Private and Outside describe the goal, when a task rather than a person wrote it.
 	Private []string `json:"private,omitempty"`
 	Outside bool     `json:"outside,omitempty"`
 	Limits  Limits   `json:"limits"`
+}
+
+// Exchange is a message and its reply.
+type Exchange struct {
+	Goal   string `json:"goal"`
+	Answer string `json:"answer"`
 }
 
 // Limits are the bounds that the machine holds a task to. They are fixed when it is created.

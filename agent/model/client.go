@@ -17,6 +17,7 @@ import (
 type Client struct {
 	name           string
 	llm            llms.Model
+	watcher        Watcher
 	slots          chan struct{}
 	silence, total time.Duration
 	window         atomic.Int64
@@ -61,7 +62,11 @@ func (c *Client) Generate(ctx context.Context, req Request) (Reply, error) {
 }
 
 // generate sends the request as it stands, under the time-outs.
-func (c *Client) generate(parent context.Context, req Request, options ...llms.CallOption) (Reply, error) {
+func (c *Client) generate(parent context.Context, req Request, options ...llms.CallOption) (reply Reply, err error) {
+	if c.watcher != nil {
+		end := c.watcher.ModelCall(parent, c.name)
+		defer func() { end(reply, err) }()
+	}
 	ctx, stop := context.WithCancelCause(parent)
 	defer stop(nil)
 	limit := func(d time.Duration, failure string) *time.Timer {
@@ -83,7 +88,7 @@ func (c *Client) generate(parent context.Context, req Request, options ...llms.C
 			return ctx.Err()
 		}))
 	response, err := c.llm.GenerateContent(ctx, toContent(req.Messages), options...)
-	reply := toReply(response)
+	reply = toReply(response)
 	if written := reply.tokens(); err == nil || written > 0 {
 		if reply.Usage.Input == 0 {
 			reply.Usage.Input = req.Tokens()

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -26,6 +27,12 @@ type Config struct {
 	// FirstToken limits the wait for a reply's first token, and for each later one. Total limits the whole reply.
 	FirstToken, Total time.Duration
 	Concurrency       int
+	Watcher           Watcher // may be nil
+}
+
+// Watcher is told as each request to a model begins, and through end how it went.
+type Watcher interface {
+	ModelCall(ctx context.Context, name string) (end func(Reply, error))
 }
 
 // For returns the settings for another model, such as the planner's or a task's own.
@@ -80,7 +87,7 @@ func New(c Config) (*Client, error) {
 		return nil, fmt.Errorf("model %s: %w", c.Model, err)
 	}
 	client := &Client{
-		name: kind + "/" + name, llm: m, slots: make(chan struct{}, cmp.Or(c.Concurrency, 16)),
+		name: kind + "/" + name, llm: m, watcher: c.Watcher, slots: make(chan struct{}, cmp.Or(c.Concurrency, 16)),
 		silence: cmp.Or(c.FirstToken, 5*time.Minute), total: cmp.Or(c.Total, 30*time.Minute),
 	}
 	if p.local {

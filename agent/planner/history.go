@@ -3,6 +3,7 @@ package planner
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"errand/agent/journal"
@@ -22,7 +23,7 @@ type exchange struct {
 
 // recall gives the prompt the conversation's earlier tasks, newest first.
 func (t *Turn) recall(ctx context.Context, p *prompt) error {
-	previous := true
+	previous, imported := true, t.imported
 	for earlier, err := range journal.Earlier(ctx, t.planner.Gate.DB, t.row) {
 		if err != nil {
 			return err
@@ -44,6 +45,13 @@ func (t *Turn) recall(ctx context.Context, p *prompt) error {
 			previous = previous && !earlier.Ran()
 		}
 		p.history, p.private, p.outside = append(p.history, e), machine.Union(p.private, earlier.Private), p.outside || earlier.Outside
+		imported = earlier.Request.History
+	}
+	for _, e := range slices.Backward(imported) {
+		if p.older = len(p.history) == maxHistory; p.older {
+			break
+		}
+		p.history = append(p.history, exchange{goal: e.Goal, answer: e.Answer})
 	}
 	return nil
 }

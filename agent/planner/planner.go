@@ -45,6 +45,7 @@ type Turn struct {
 	reviewing bool
 	opening   entry
 	entries   []entry
+	imported  []machine.Exchange
 }
 
 // Prepare reads the state for the turn that ref names.
@@ -53,7 +54,7 @@ func (p *Planner) Prepare(ctx context.Context, t *journal.Task, ref machine.Ref)
 	if err != nil {
 		return nil, err
 	}
-	turn, loop := &Turn{planner: p, row: t.Row, env: env, who: gate.Who(t)}, t.LoopOf(ref)
+	turn, loop := &Turn{planner: p, row: t.Row, env: env, who: gate.Who(t), imported: t.Request.History}, t.LoopOf(ref)
 	now := "Now: " + t.Now(env.Zone).Format("Monday 2006-01-02 15:04") + ", zone " + env.Zone.String() + "."
 	if ref.Step != "" {
 		goal, err := boxGoal(ctx, t, ref)
