@@ -4,21 +4,15 @@ package store
 import (
 	"context"
 	"database/sql"
-	"embed"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
 	"sync"
 
-	"github.com/pressly/goose/v3"
 	_ "modernc.org/sqlite" // the driver
 )
-
-//go:embed migrations/*.sql
-var migrations embed.FS
 
 // Errors that callers tell apart. They are wrapped with the name of the thing.
 var (
@@ -37,9 +31,10 @@ type DB struct {
 	statements sync.Map // query → *sql.Stmt on the pool
 	writer     *writer
 	hub        hub
+	pg         *postgres // nil on SQLite
 }
 
-// Open opens or creates the database in a data folder and migrates it.
+// Open opens or creates the SQLite database in a data folder and migrates it.
 func Open(ctx context.Context, dir string) (*DB, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("create the data folder: %w", err)
@@ -60,8 +55,8 @@ func Open(ctx context.Context, dir string) (*DB, error) {
 	pool.SetMaxOpenConns(maxReaders + 1)
 	pool.SetMaxIdleConns(maxReaders + 1)
 	db := &DB{pool: pool, hub: hub{cursors: map[topic][]*Cursor{}}}
-	if err = migrate(ctx, pool); err == nil {
-		db.writer, err = startWriter(ctx, pool)
+	if err = migrate(ctx, pool, sqliteSchema); err == nil {
+		db.writer, err = startWriter(ctx, pool, nil)
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), pool.Close())
@@ -69,33 +64,19 @@ func Open(ctx context.Context, dir string) (*DB, error) {
 	return db, nil
 }
 
-func migrate(ctx context.Context, pool *sql.DB) error {
-	files, err := fs.Sub(migrations, "migrations")
-	if err != nil {
-		return err
-	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, pool, files)
-	if err != nil {
-		return err
-	}
-	current, known, err := provider.GetVersions(ctx)
-	if err != nil || current == known {
-		return err
-	}
-	if current > known {
-		return fmt.Errorf("a later release of Errand wrote it (format %d; this one reads up to %d): upgrade Errand", current, known)
-	}
-	_, err = provider.Up(ctx)
-	return err
-}
-
 // Close finishes the queued writes and closes the database.
 func (db *DB) Close() error {
+	if db.pg != nil {
+		db.pg.stop()
+	}
 	return errors.Join(db.writer.close(), db.pool.Close())
 }
 
-// Scrub empties the write-ahead log, which still holds the old pages of whatever was erased.
+// Scrub empties the write-ahead log, which still holds the old pages of whatever was erased. PostgreSQL has no such command.
 func (db *DB) Scrub(ctx context.Context) error {
+	if db.pg != nil {
+		return nil
+	}
 	_, err := db.pool.ExecContext(context.WithoutCancel(ctx), `PRAGMA wal_checkpoint(TRUNCATE)`)
 	return err
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 )
@@ -20,6 +21,7 @@ type Cursor struct {
 	topic topic
 	n     int64 // the task's number, once known
 	after int64 // the seq, or for an owner the position, up to which all has been read
+	early bool  // the task may not be there yet
 	wake  chan struct{}
 
 	mu     sync.Mutex
@@ -54,15 +56,24 @@ func (db *DB) Position(ctx context.Context) (int64, error) {
 	return one(ctx, db, column[int64], `SELECT coalesce(max(pos), 0) FROM journal`)
 }
 
-// Followed reports whether anyone follows the task, or all of its owner's.
+// Followed reports whether anyone on this node follows the task, or all of its owner's.
 func (db *DB) Followed(task, owner string) bool {
 	db.hub.mu.RLock()
 	defer db.hub.mu.RUnlock()
 	return len(db.hub.cursors[topic{task: task}])+len(db.hub.cursors[topic{owner: owner}]) > 0
 }
 
+// FollowedAnywhere is Followed for all nodes. In a cluster a no takes seconds.
+func (db *DB) FollowedAnywhere(ctx context.Context, task, owner string) bool {
+	if here := db.Followed(task, owner); here || db.pg == nil || db.pg.role != Shared {
+		return here
+	}
+	yes, _ := db.Ask(ctx, followedSubject, task+" "+owner) // without the database nobody can follow
+	return yes
+}
+
 func (db *DB) follow(t topic, after int64, behind bool) *Cursor {
-	c := &Cursor{db: db, topic: t, after: after, behind: behind, wake: make(chan struct{}, 1)}
+	c := &Cursor{db: db, topic: t, after: after, behind: behind, early: !behind, wake: make(chan struct{}, 1)}
 	db.hub.mu.Lock()
 	defer db.hub.mu.Unlock()
 	db.hub.cursors[t] = append(db.hub.cursors[t], c)
@@ -79,6 +90,25 @@ func (c *Cursor) Close() {
 	}
 }
 
+// publish hands a commit of this process to its followers.
+func (db *DB) publish(task, owner string, e *Entry) {
+	if db.pg != nil {
+		e = nil // another node's commit may lie before it, so they must read the database
+	}
+	db.hub.publish(task, owner, e)
+}
+
+// wakeAll sends every follower to the database, after commits may have gone unannounced.
+func (h *hub) wakeAll() {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	for _, cursors := range h.cursors {
+		for _, c := range cursors {
+			c.deliver(nil)
+		}
+	}
+}
+
 func (h *hub) publish(task, owner string, e *Entry) {
 	h.mu.RLock()
 	defer h.mu.RUnlock()
@@ -91,10 +121,10 @@ func (h *hub) publish(task, owner string, e *Entry) {
 
 func (c *Cursor) deliver(e *Entry) {
 	c.mu.Lock()
-	if c.size += len(e.Events); c.behind || c.size > maxMail {
+	if e == nil || c.behind || c.size+len(e.Events) > maxMail {
 		c.mail, c.behind = nil, true
 	} else {
-		c.mail = append(c.mail, e)
+		c.mail, c.size = append(c.mail, e), c.size+len(e.Events)
 	}
 	c.mu.Unlock()
 	select {
@@ -165,7 +195,9 @@ func (c *Cursor) page(ctx context.Context) (entries []*Entry, more bool, err err
 	}
 	if c.n == 0 {
 		task, err := c.db.Task(ctx, c.topic.task)
-		if err != nil {
+		if c.early && errors.Is(err, ErrNotFound) {
+			return nil, false, nil
+		} else if err != nil {
 			return nil, false, err
 		}
 		c.n = task.N

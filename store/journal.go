@@ -41,6 +41,8 @@ type Commit struct {
 	Day    string
 	// Routine is saved with the approval that makes it.
 	Routine *Routine
+	// Handover is set in a cluster.
+	Handover *Handover
 
 	// Queued is set by Append if a task now waits for the dispatcher.
 	Queued bool
@@ -65,19 +67,25 @@ func (db *DB) Append(ctx context.Context, c *Commit) error {
 				return err
 			}
 		}
+		if c.Handover != nil {
+			if err := t.handOver(c, &task); err != nil {
+				return err
+			}
+		}
 		if err := t.project(c, &task); err != nil {
 			return err
 		}
 		t.then(func() {
 			*c.Task = task
-			db.hub.publish(task.ID, task.Owner, &entry)
+			db.publish(task.ID, task.Owner, &entry)
 		})
+		t.tellNodes(task.ID, task.Owner)
 		return nil
 	})
 }
 
 func (t *tx) insertEntry(task int64, owner string, passing bool, e Entry) (int64, error) {
-	return t.insert(ErrBehind, `INSERT INTO journal (task, seq, owner, passing, events) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
+	return t.insert(ErrBehind, "pos", `INSERT INTO journal (task, seq, owner, passing, events) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
 		task, e.Seq, owner, passing, e.Events)
 }
 

@@ -31,6 +31,9 @@ func (db *DB) FindMemories(ctx context.Context, q MemoryQuery) ([]Memory, error)
 	for _, space := range q.Spaces {
 		tags = append(tags, space.indexTag(q.Deleted))
 	}
+	if db.pg != nil {
+		return db.findMemoriesPostgres(ctx, tags, q)
+	}
 	match := "tags: (" + strings.Join(tags, " OR ") + ")"
 	if q.Type != "" {
 		match += " AND tags: " + memoryTag(q.Type)
@@ -51,6 +54,9 @@ func (t *tx) indexMemory(m *Memory, replaces int64, words string) error {
 	tags := m.indexTag(deleted) + " " + memoryTag(m.Type)
 	if m.Agent != "" {
 		tags += " " + MemorySpace{Scope: m.Scope, Owner: m.Owner}.indexTag(deleted)
+	}
+	if t.pg != nil {
+		return t.exec(indexMemoryPostgres, m.ID, tags, plainWords(words))
 	}
 	return t.exec(`INSERT INTO memory_index (rowid, tags, words) VALUES (?, ?, ?)`, m.ID, tags, words)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"time"
 )
 
@@ -45,6 +44,14 @@ func (t *tx) insertTask(task *Task) (err error) {
 			return cmp.Or(err, ErrRepeated)
 		}
 	}
+	if task.Routine != "" {
+		last, err := one(ctx, t, taskFields, `SELECT `+taskColumns+` FROM tasks WHERE routine = ? AND routine <> '' ORDER BY n DESC LIMIT 1`, task.Routine)
+		if err == nil && last.Phase != Ended {
+			return fmt.Errorf("%w: the routine's last run, task %s, is still %s; runs do not overlap", ErrConflict, last.ID, last.Status)
+		} else if err != nil && !errors.Is(err, ErrNotFound) {
+			return err
+		}
+	}
 	// A conversation is its tasks. The latest stands for it in lists, and carries its title.
 	if task.Conversation != task.ID {
 		last, err := conversation(ctx, t, task.Owner, task.Conversation)
@@ -56,7 +63,7 @@ func (t *tx) insertTask(task *Task) (err error) {
 			return err
 		}
 	}
-	task.N, err = t.insert(ErrConflict, `INSERT INTO tasks (id, owner, workspace, conversation, title, status, phase, priority, claimable,
+	task.N, err = t.insert(ErrConflict, "n", `INSERT INTO tasks (id, owner, workspace, conversation, title, status, phase, priority, claimable,
 		parent, routine, request_key, request_hash, created, goal, answer, doom, latest, unindexed)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '', TRUE, TRUE)`,
 		task.ID, task.Owner, task.Workspace, task.Conversation, task.Title, task.Status, task.Phase, task.Priority, task.Claimable,
@@ -101,21 +108,19 @@ type TaskFilter struct {
 
 // Tasks lists tasks, newest first.
 func (db *DB) Tasks(ctx context.Context, f TaskFilter) ([]Task, error) {
-	from, order := "tasks", "n"
+	from, order, args := "tasks", "n", []any{}
 	if f.Words != "" {
 		if err := db.IndexTasks(ctx); err != nil {
 			return nil, err
 		}
-		from, order = "(SELECT rowid AS hit FROM task_words WHERE task_words MATCH ?) CROSS JOIN tasks ON n = hit", "hit"
+		from, args = db.taskHits(f.Owner, f.Words)
+		order = "hit"
 	}
-	where, args := order+" < ?", []any{cmp.Or(f.Before, math.MaxInt64)}
+	where, args := order+" < ?", append(args, orLast(f.Before))
 	and := func(value, condition string) {
 		if value != "" {
 			where, args = where+" AND "+condition, append(args, value)
 		}
-	}
-	if f.Words != "" {
-		args = append([]any{wordsQuery(f.Owner, f.Words)}, args...)
 	}
 	// Without statistics SQLite might pick the owner's index, which is the widest. An expression keeps it from that.
 	owner := "owner = ?"
@@ -157,7 +162,8 @@ func (db *DB) DeleteTask(ctx context.Context, task Task, note []byte) error {
 		if entry.Pos, err = t.insertEntry(0, task.Owner, true, entry); err != nil {
 			return err
 		}
-		t.then(func() { db.hub.publish("", task.Owner, &entry) })
+		t.then(func() { db.publish("", task.Owner, &entry) })
+		t.tellNodes("", task.Owner)
 		return errors.Join(
 			t.exec(`DELETE FROM journal WHERE task = ?`, task.N),
 			t.exec(`DELETE FROM blobs WHERE task = ?`, task.N),

@@ -19,6 +19,9 @@ func (db *DB) IndexTasks(ctx context.Context) error {
 			return err
 		}
 		err = db.write(ctx, func(t *tx) error {
+			if t.pg != nil {
+				return t.indexTasksPostgres()
+			}
 			// The owner is one word, so that a search reads only that owner's matches.
 			err := t.exec(`INSERT OR REPLACE INTO task_words (rowid, owner, words)
 				SELECT n, hex(owner) || '0', CASE WHEN title = goal THEN '' ELSE title || ' ' END || goal || ' ' || answer
@@ -32,6 +35,14 @@ func (db *DB) IndexTasks(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// taskHits is a FROM clause for an owner's tasks that have all the words. It adds their number as hit.
+func (db *DB) taskHits(owner, words string) (from string, args []any) {
+	if db.pg != nil {
+		return taskHitsPostgres, []any{owner, textQuery(strings.Fields(words))}
+	}
+	return "(SELECT rowid AS hit FROM task_words WHERE task_words MATCH ?) CROSS JOIN tasks ON n = hit", []any{wordsQuery(owner, words)}
 }
 
 // wordsQuery matches an owner's tasks that have all the words. Each is quoted, so none is read as syntax.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"sync"
 )
 
@@ -30,22 +29,18 @@ type job struct {
 	done chan struct{}
 }
 
-// tx is the writer's open transaction.
-type tx struct {
-	conn       *sql.Conn
-	statements map[string]*sql.Stmt
-	job        *job
-	changed    bool
-}
-
-func startWriter(ctx context.Context, pool *sql.DB) (*writer, error) {
-	conn, err := pool.Conn(ctx)
+func startWriter(ctx context.Context, pool *sql.DB, pg *postgres) (_ *writer, err error) {
+	w := &writer{
+		tx:    tx{statements: map[string]*sql.Stmt{}, pg: pg},
+		queue: make(chan *job, maxBatch), stopped: make(chan struct{}),
+	}
+	if pg != nil {
+		err = pg.connect(ctx, &w.tx)
+	} else {
+		w.tx.conn, err = pool.Conn(ctx)
+	}
 	if err != nil {
 		return nil, err
-	}
-	w := &writer{
-		tx:    tx{conn: conn, statements: map[string]*sql.Stmt{}},
-		queue: make(chan *job, maxBatch), stopped: make(chan struct{}),
 	}
 	go w.loop()
 	return w, nil
@@ -77,9 +72,10 @@ func (w *writer) loop() {
 		if err := w.commit(&batch, true); err != nil {
 			// Savepoints would slow every write. Failures are rare, so find the culprit by running each alone.
 			for _, j := range batch {
-				if j.err = err; len(batch) > 1 {
-					j.err = w.commit(&[]*job{j}, false)
+				if len(batch) > 1 {
+					err = w.commit(&[]*job{j}, false)
 				}
+				j.err = cmp.Or(err, j.err) // a job that only refuses leaves a commit that succeeds
 			}
 		}
 		for _, j := range batch {
@@ -96,7 +92,7 @@ func (w *writer) loop() {
 // commit runs a batch in one transaction. With grow, jobs that arrive meanwhile join it.
 func (w *writer) commit(batch *[]*job, grow bool) error {
 	t := &w.tx
-	err := t.exec("BEGIN IMMEDIATE")
+	err := t.begin()
 	for i := 0; err == nil && i < len(*batch); i++ {
 		j := (*batch)[i]
 		t.job, t.changed, j.then = j, false, nil
@@ -109,10 +105,10 @@ func (w *writer) commit(batch *[]*job, grow bool) error {
 		}
 	}
 	if err == nil {
-		err = t.exec("COMMIT")
+		err = t.commit()
 	}
 	if err != nil {
-		_ = t.exec("ROLLBACK") // fails only if SQLite has already rolled back, as on a full disk
+		_ = t.exec("ROLLBACK") // fails only if it has already been rolled back, as on a full disk
 	}
 	return err
 }
@@ -126,63 +122,9 @@ func (w *writer) close() error {
 	w.closed = true
 	close(w.queue)
 	<-w.stopped
-	var errs []error
-	for _, stmt := range w.tx.statements {
-		errs = append(errs, stmt.Close())
+	if w.tx.pg != nil {
+		w.tx.pg.leave(&w.tx)
+		return nil
 	}
-	return errors.Join(append(errs, w.tx.conn.Close())...)
+	return errors.Join(w.tx.closeStatements(), w.tx.conn.Close())
 }
-
-func (t *tx) prepare(ctx context.Context, query string) (*sql.Stmt, error) {
-	// Any statement may write (INSERT … RETURNING is a query), so only plain reads are known not to.
-	t.changed = t.changed || query[:6] != "SELECT"
-	if stmt, ok := t.statements[query]; ok {
-		return stmt, nil
-	}
-	stmt, err := t.conn.PrepareContext(context.WithoutCancel(ctx), query)
-	if err == nil {
-		t.statements[query] = stmt
-	}
-	return stmt, err
-}
-
-func (t *tx) run(query string, args []any) (sql.Result, error) {
-	ctx := context.Background()
-	stmt, err := t.prepare(ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	result, err := stmt.ExecContext(ctx, args...)
-	if err != nil {
-		return nil, fmt.Errorf("cannot write to the database: %w", err)
-	}
-	return result, nil
-}
-
-func (t *tx) exec(query string, args ...any) error {
-	_, err := t.run(query, args)
-	return err
-}
-
-// change runs a statement, and returns none if it touched no row.
-func (t *tx) change(none error, query string, args ...any) error {
-	_, err := t.insert(none, query, args...)
-	return err
-}
-
-// insert is change for a table with a numbered key, and returns the new row's.
-func (t *tx) insert(none error, query string, args ...any) (int64, error) {
-	changed := t.changed
-	result, err := t.run(query, args)
-	if err != nil {
-		return 0, err
-	}
-	if n, err := result.RowsAffected(); err != nil || n == 0 {
-		t.changed = changed || err != nil
-		return 0, cmp.Or(err, none)
-	}
-	return result.LastInsertId()
-}
-
-// then runs fn after the commit, in commit order, before the writer goes on.
-func (t *tx) then(fn func()) { t.job.then = append(t.job.then, fn) }

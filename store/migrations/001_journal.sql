@@ -1,4 +1,3 @@
--- +goose Up
 CREATE TABLE tool_versions (
     name       TEXT NOT NULL,
     version    BIGINT NOT NULL,
@@ -75,5 +74,3 @@ CREATE TABLE token_use (
     tokens BIGINT NOT NULL,
     PRIMARY KEY (owner, day)
 );
-
-CREATE VIRTUAL TABLE task_words USING fts5 (owner, words, tokenize = 'porter unicode61 remove_diacritics 2');

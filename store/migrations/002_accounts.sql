@@ -1,4 +1,3 @@
--- +goose Up
 CREATE TABLE users (
     name         TEXT PRIMARY KEY,
     role         TEXT NOT NULL DEFAULT 'member',

@@ -1,4 +1,3 @@
--- +goose Up
 CREATE TABLE connections (
     owner    TEXT NOT NULL REFERENCES users(name) ON DELETE CASCADE,
     name     TEXT NOT NULL,

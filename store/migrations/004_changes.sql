@@ -1,4 +1,3 @@
--- +goose Up
 CREATE TABLE change_sets (
     task      TEXT PRIMARY KEY,
     owner     TEXT NOT NULL,

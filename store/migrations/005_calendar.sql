@@ -1,4 +1,3 @@
--- +goose Up
 CREATE TABLE calendar_events (
     owner     TEXT NOT NULL REFERENCES users (name) ON DELETE CASCADE,
     uid       TEXT NOT NULL,

@@ -1,4 +1,3 @@
--- +goose Up
 CREATE TABLE routines (
     id       TEXT PRIMARY KEY,
     owner    TEXT NOT NULL REFERENCES users (name) ON DELETE CASCADE,
