@@ -59,9 +59,11 @@ type Agent struct {
 	// Tell sends a user a notification about a task or a routine. path is a place in the page.
 	Tell func(ctx context.Context, user, title, text, path string)
 
-	hosts    hostSlots
-	claiming sync.Map
-	routines sync.Mutex
+	hosts     hostSlots
+	claiming  sync.Map
+	routines  sync.Mutex
+	alerts    alertLimit
+	unindexed chan struct{}
 }
 
 // New returns an agent that lacks only its runner, and registers the tools that need it.
@@ -69,10 +71,10 @@ func New(ctx context.Context, g *gate.Gate, models *Models, log *undo.Log, limit
 	g.Limits = limits.Limits
 	a := &Agent{
 		DB: g.DB, Gate: g, Models: models, Undo: log, Limits: limits, hosts: hostSlots{limit: limits.PerHost, byHost: map[string]*slots{}},
-		Tell: func(context.Context, string, string, string, string) {},
+		Tell: func(context.Context, string, string, string, string) {}, unindexed: make(chan struct{}, 1),
 	}
 	a.Planner = &planner.Planner{Gate: g, Changed: a.changedFiles, AwaitTools: func(context.Context) error { return nil }}
-	a.Observers = []Observer{a.alert, a.watchRoutine}
+	a.Observers = []Observer{a.alert, a.watchRoutine, a.watchIndex}
 	g.Policy.Accounts.BeforeDelete = a.eraseUser
 	g.Policy.Actions = func() (names []string) {
 		for _, tool := range g.Tools.All() {

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -42,7 +43,16 @@ func (a *Agent) alert(t *journal.Task, events []machine.Event) {
 			}
 		}
 		if !a.DB.Followed(watched, user) {
-			a.Tell(ctx, user, title, text, "/#/tasks/"+id)
+			a.tellOfTask(ctx, user, title, text, id)
 		}
 	})
+}
+
+func (a *Agent) tellOfTask(ctx context.Context, user, title, text, id string) {
+	summary := func(held int) {
+		a.Tell(ctx, user, "More tasks need a look", fmt.Sprintf("Tasks that failed or began to wait for you, besides those you were told of: %d.", held), "/#/waiting")
+	}
+	if a.alerts.allow(user, summary) {
+		a.Tell(ctx, user, title, text, "/#/tasks/"+id)
+	}
 }

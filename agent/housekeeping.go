@@ -5,27 +5,59 @@ import (
 	"log/slog"
 	"sync"
 	"time"
+
+	"errand/agent/journal"
+	"errand/agent/machine"
 )
 
+// indexDelay lets tasks gather, to be indexed together.
+const indexDelay = 2 * time.Second
+
 // Keep does the work that no request asks for, until ctx ends: schedules, the search index, and expiring what undo holds.
+// On an idle server that is one read a minute.
 func (a *Agent) Keep(ctx context.Context) {
-	every := func(period time.Duration, what string, work func() error) {
-		tick := time.NewTicker(period)
-		defer tick.Stop()
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-tick.C:
-			}
-			if err := work(); err != nil && ctx.Err() == nil {
-				slog.Error("housekeeping failed", "work", what, "error", err)
-			}
-		}
-	}
 	var wg sync.WaitGroup
-	wg.Go(func() { every(time.Second, "schedules", func() error { return a.RunDue(ctx, time.Now()) }) })
-	wg.Go(func() { every(2*time.Second, "search index", func() error { return a.DB.IndexTasks(ctx) }) })
-	wg.Go(func() { every(time.Hour, "undo", func() error { return a.Undo.Sweep(ctx) }) })
+	repeat := func(what string, work func() error, wait func() bool) {
+		wg.Go(func() {
+			for more := true; more; more = wait() {
+				if err := work(); err != nil && ctx.Err() == nil {
+					slog.Error("housekeeping failed", "work", what, "error", err)
+				}
+			}
+		})
+	}
+	// Schedules fall on whole minutes. Looking at each also covers a clock that is set, and routines saved on other nodes.
+	var looked time.Time
+	repeat("schedules", func() error { looked = time.Now(); return a.RunDue(ctx, looked) }, func() bool {
+		return receive(ctx, time.After(min(time.Until(looked.Truncate(time.Minute).Add(time.Minute)), time.Minute)))
+	})
+	repeat("search index", func() error { return a.DB.IndexTasks(ctx) }, func() bool {
+		return receive(ctx, a.unindexed) && receive(ctx, time.After(indexDelay))
+	})
+	repeat("undo", func() error { return a.Undo.Sweep(ctx) }, func() bool { return receive(ctx, time.After(time.Hour)) })
 	wg.Wait()
+}
+
+// watchIndex wakes the indexer when there is a new goal or answer.
+func (a *Agent) watchIndex(t *journal.Task, events []machine.Event) {
+	if events[0].Type == machine.TaskCreated || t.Result != nil {
+		signal(a.unindexed)
+	}
+}
+
+// receive waits for c, and reports false if ctx ended first.
+func receive[T any](ctx context.Context, c <-chan T) bool {
+	select {
+	case <-c:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
 }

@@ -30,6 +30,10 @@ func (a *Agent) Claim(ctx context.Context, user, workspace, name string, lease t
 			return "", "", err
 		}
 		for i, id := range ids {
+			// A lease for an agent that has hung up would only use up one of the task's returns.
+			if err := ctx.Err(); err != nil {
+				return "", "", err
+			}
 			// The machine decides who wins. This only spares racing agents from all queueing for the same task.
 			if _, taken := a.claiming.LoadOrStore(id, nil); taken && i < len(ids)-1 {
 				continue

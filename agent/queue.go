@@ -16,6 +16,8 @@ import (
 // queuePage is how many of one user's ready tasks are started in one round.
 const queuePage = 32
 
+const queueRetry = time.Second
+
 // Queue shares the places for running tasks. The tasks that wait for one are only in the database.
 type Queue struct {
 	agent *Agent
@@ -44,14 +46,7 @@ func (q *Queue) Wake() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.wakes++
-	q.signal()
-}
-
-func (q *Queue) signal() {
-	select {
-	case q.wake <- struct{}{}:
-	default:
-	}
+	signal(q.wake)
 }
 
 // Enter takes a place at once, if there is one and no other task is waiting for it.
@@ -70,12 +65,17 @@ func (q *Queue) Resume(user string) {
 
 // Leave gives a place back.
 func (q *Queue) Leave(user string) {
+	q.vacate(user)
+	if _, idle := q.state(); !idle {
+		signal(q.wake)
+	}
+}
+
+func (q *Queue) vacate(user string) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.total--
-	if q.running[user]--; q.wakes != q.seen {
-		q.signal()
-	}
+	q.running[user]--
 }
 
 func (q *Queue) hasRoom(name string) bool {
@@ -98,27 +98,34 @@ func (q *Queue) occupy(user string) {
 
 // Run starts ready tasks until ctx ends.
 func (q *Queue) Run(ctx context.Context) {
-	// The clock covers what gives no signal: a raised cap, or a store that has recovered.
-	tick := time.NewTicker(time.Second)
-	defer tick.Stop()
 	for {
+		// While tasks wait, the clock covers what gives no signal: a raised cap, or a store that has recovered.
+		var again <-chan time.Time
+		if _, idle := q.state(); !idle {
+			again = time.After(queueRetry)
+		}
 		select {
 		case <-ctx.Done():
 			return
 		case <-q.wake:
-		case <-tick.C:
+		case <-again:
 		}
-		q.mu.Lock()
-		wakes, idle := q.wakes, q.wakes == q.seen
-		q.mu.Unlock()
+		wakes, idle := q.state()
 		if idle {
 			continue
 		}
-		if err := q.dispatch(ctx, wakes); err != nil && ctx.Err() == nil {
+		err := q.dispatch(ctx, wakes)
+		if err != nil && ctx.Err() == nil {
 			slog.Error("queued tasks cannot be started", "error", err)
-			time.Sleep(time.Second)
+			receive(ctx, time.After(queueRetry))
 		}
 	}
+}
+
+func (q *Queue) state() (wakes int, idle bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.wakes, q.wakes == q.seen
 }
 
 func (q *Queue) dispatch(ctx context.Context, wakes int) error {
@@ -138,15 +145,18 @@ func (q *Queue) dispatch(ctx context.Context, wakes int) error {
 		q.seen = wakes
 	}
 	chosen := q.choose(ready)
-	if len(chosen)+len(doomed) > 0 {
-		q.signal()
-	}
 	q.mu.Unlock()
+	if len(doomed) > 0 {
+		signal(q.wake)
+	}
+	// Only progress calls for another round at once. A server that is stopping starts nothing, and would spin.
 	return each(chosen, func(t store.Task) error {
 		taken := false
 		err := q.start(t.ID, func(string) bool { taken = true; return true })
-		if !taken {
-			q.Leave(t.Owner)
+		if taken {
+			signal(q.wake)
+		} else {
+			q.vacate(t.Owner)
 		}
 		return err
 	})

@@ -25,7 +25,14 @@ type RoutineChange struct {
 	Paused                              *bool
 }
 
-// SaveRoutine changes a routine, or adds one if id is "". That approves its plan's hash, so Who must be one who may approve.
+func (c *RoutineChange) altersRuns() bool {
+	return c.Plan != nil || c.Schedule != nil || c.Timezone != nil || c.Workspace != nil || c.Inputs != nil
+}
+
+// Approves reports whether the change lets something run. Renaming and pausing do not.
+func (c *RoutineChange) Approves() bool { return c.altersRuns() || c.Paused != nil && !*c.Paused }
+
+// SaveRoutine changes a routine, or adds one if id is "". If the change Approves, Who must be one who may approve.
 func (a *Agent) SaveRoutine(ctx context.Context, who permissions.Who, id string, change RoutineChange) (r store.Routine, err error) {
 	if id != "" {
 		return a.updateRoutine(ctx, who.User, id, func(r *store.Routine) error { return a.applyChange(ctx, who, r, change, time.Now()) })
@@ -53,6 +60,7 @@ func (a *Agent) updateRoutine(ctx context.Context, user, id string, edit func(*s
 }
 
 func (a *Agent) applyChange(ctx context.Context, who permissions.Who, r *store.Routine, change RoutineChange, now time.Time) (err error) {
+	was := r.RoutineBody
 	if change.Plan != nil && change.Plan.Schedule != "" {
 		r.Schedule = change.Plan.Schedule
 	}
@@ -70,18 +78,26 @@ func (a *Agent) applyChange(ctx context.Context, who permissions.Who, r *store.R
 		}
 	}
 	// Renaming or pausing approves nothing, and must work even if the plan no longer would.
-	if change.Plan != nil || change.Schedule != nil || change.Timezone != nil || change.Workspace != nil || change.Inputs != nil {
+	if change.altersRuns() {
 		if err := a.approveRoutine(ctx, who, r, change.Plan); err != nil {
 			return err
 		}
 	}
-	if r.NextRun = (time.Time{}); r.Plan == nil {
+	if r.Plan == nil {
 		return invalid("a routine needs a plan")
 	}
+	// Any other change must leave a run that is due to be made.
+	if r.Schedule != was.Schedule || r.Timezone != was.Timezone || r.Paused != was.Paused {
+		a.reschedule(r, now)
+	}
+	return nil
+}
+
+func (a *Agent) reschedule(r *store.Routine, now time.Time) {
+	r.NextRun = time.Time{}
 	if runs := a.NextRuns(r, now, 1); len(runs) > 0 {
 		r.NextRun = runs[0]
 	}
-	return nil
 }
 
 // approveRoutine checks the routine as a run would be, and stores a new plan with its hash.
@@ -113,9 +129,6 @@ func (a *Agent) approveRoutine(ctx context.Context, who permissions.Who, r *stor
 		scheduled.Schedule = r.Schedule
 		if _, err := a.Gate.Review(ctx, t, &scheduled, machine.Supplied); err != nil {
 			return err
-		}
-		if _, missing := scheduled.FillInputs(ask.Inputs); len(missing) > 0 {
-			return missing
 		}
 	}
 	if r.Name = cmp.Or(r.Name, titleOf(ask.Plan.Summary), "Routine"); newPlan != nil {

@@ -65,35 +65,47 @@ func (a *Agent) fire(ctx context.Context, r *store.Routine, now time.Time) error
 	if err != nil {
 		return err
 	}
-	// The key names the time that is due, so neither a crash nor a second node can start it twice.
-	key, wasPaused := fmt.Sprint("routine/", r.ID, "/", r.NextRun.Unix()), r.Paused
-	count(r, last)
-	switch {
-	case r.Paused != "" || last.Key == key:
-	case last.Status == string(machine.Waiting):
-		failed(r, "its last run was still waiting for you when the next was due")
-	case last.Phase == store.Ended:
-		ask, err := routineAsk(r, permissions.Who{User: r.Owner, Token: r.Token}, nil)
-		if ask.Key = key; err == nil {
-			_, err = a.Submit(ctx, ask)
-		}
-		if err != nil {
-			failed(r, "it could not start: "+err.Error())
-			go a.Tell(ctx, r.Owner, "A routine could not start", "Open it to see more.", routinesPath)
-		}
+	due, fault, paused := r.NextRun, "", ""
+	if count(r, last); r.Paused == "" {
+		fault = a.startRun(ctx, r, last)
 	}
-	r.NextRun = time.Time{}
-	if runs := a.NextRuns(r, now, 1); len(runs) > 0 {
-		r.NextRun = runs[0]
-	}
-	if err := a.DB.UpdateRoutine(ctx, r); err != nil {
-		if errors.Is(err, store.ErrBehind) {
-			return nil
+	// A quick run may have ended and been counted by now, so the routine is read again.
+	saved, err := a.updateRoutine(ctx, r.Owner, r.ID, func(r *store.Routine) error {
+		if paused = r.Paused; !r.NextRun.Equal(due) {
+			return nil // it was edited, or another node came first
 		}
+		if count(r, last); fault != "" {
+			failed(r, fault)
+		}
+		a.reschedule(r, now)
+		return nil
+	})
+	if err == nil {
+		a.tellPaused(ctx, &saved, paused)
+	} else if !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
-	a.tellPaused(ctx, r, wasPaused)
 	return nil
+}
+
+// startRun starts the run that is due, unless the last has not ended. It returns what counts as a failure, if anything.
+func (a *Agent) startRun(ctx context.Context, r *store.Routine, last store.Task) (fault string) {
+	// The key names the time that is due, so neither a crash nor a second node can start it twice.
+	key := fmt.Sprint("routine/", r.ID, "/", r.NextRun.Unix())
+	if last.Key != key && last.Status == string(machine.Waiting) {
+		return "its last run was still waiting for you when the next was due"
+	} else if last.Phase != store.Ended {
+		return ""
+	}
+	ask, err := routineAsk(r, permissions.Who{User: r.Owner, Token: r.Token}, nil)
+	if ask.Key = key; err == nil {
+		_, err = a.Submit(ctx, ask)
+	}
+	if err == nil || errors.Is(err, store.ErrConflict) { // a run by hand came first
+		return ""
+	}
+	go a.Tell(ctx, r.Owner, "A routine could not start", "Open it to see more.", routinesPath)
+	return "it could not start: " + err.Error()
 }
 
 const routinesPath = "/#/routines"

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
-	cron "github.com/netresearch/go-cron"
 
+	"errand/agent/schedule"
 	"errand/tools"
 )
 
@@ -199,19 +199,10 @@ func (c *checker) checkOptions(s *Step) {
 }
 
 func (c *checker) checkSchedule() {
-	schedule := c.plan.Schedule
-	if schedule == "" {
+	if c.plan.Schedule == "" {
 		return
 	}
-	const form = "write minute, hour, day, month and weekday, as in \"0 8 * * 1-5\""
-	if len(strings.Fields(schedule)) != 5 || len(schedule) > 500 || strings.ContainsAny(schedule, "@=") {
-		c.add("schedule", "%q does not have the five fields of cron; %s", clip(schedule, 80), form)
-		return
-	}
-	parsed, err := cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.DowOrDom).Parse(schedule)
-	if err != nil {
-		c.add("schedule", "%v; %s", err, form)
-	} else if parsed.Next(time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)).IsZero() {
-		c.add("schedule", "%q names a day that never comes", schedule)
+	if err := schedule.Check(c.plan.Schedule); err != nil {
+		c.add("schedule", "%v", err)
 	}
 }

@@ -55,8 +55,8 @@ func (c *checker) checkInputs() {
 		if hasReference(input.Default) {
 			c.add(field+".default", "a default cannot hold a reference; where the input is used, write default(inputs.%s, …) and declare nothing", clip(name, maxID))
 		}
-		if c.plan.Schedule != "" && input.Default == nil {
-			c.add(field, "nobody supplies inputs to a scheduled run, so give it a default")
+		if c.plan.Schedule != "" && input.Default == nil && c.scope.Inputs[name] == nil {
+			c.add(field, "nobody supplies inputs to a scheduled run, so give it a default or save a value with it")
 		}
 	}
 	c.inputs = objectOf(fields)

@@ -50,21 +50,9 @@ func (s *Service) commit(ctx context.Context, call *tools.Call, on On, b book, u
 		return err
 	}
 	if err = s.log.Change(ctx, call, undoKind, resources, write); errors.Is(err, store.ErrConflict) {
-		return errors.Join(err, s.doubt(context.WithoutCancel(ctx), call))
+		return errors.Join(err, s.log.Doubt(context.WithoutCancel(ctx), call))
 	}
 	return err
-}
-
-// doubt makes undo ask about a call's changes: after a conflict, what it saw as their result is another's work.
-func (s *Service) doubt(ctx context.Context, call *tools.Call) error {
-	changes, err := s.db.ChangesOfCall(ctx, call.Task, call.Key)
-	if err != nil {
-		return err
-	}
-	for i := range changes {
-		changes[i].Doubt = "something else changed it while the task ran"
-	}
-	return s.log.Record(ctx, call.Env, changes)
 }
 
 // restorer is the undo kind. A resource is CALENDAR/UID, or CALENDAR#BATCH.

@@ -3,6 +3,7 @@ package memory
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"hash/crc32"
 
@@ -42,10 +43,34 @@ func (k keeper) store(ctx context.Context, call *tools.Call, in storeIn) (writeO
 	// Keys share a few locks, since each lock is a file.
 	lock := fmt.Sprint(kind, crc32.ChecksumIEEE([]byte(resource))%64)
 	err = k.log.Exclusively(ctx, lock, func() error {
-		return k.log.Change(ctx, call, kind, []string{resource}, func() (err error) {
-			m, err = Save(ctx, k.db, m, in.IfVersion, call.Key)
+		before, err := k.latest(ctx, m)
+		if err != nil {
+			return err
+		}
+		var saved store.Memory
+		failure := k.log.Change(ctx, call, kind, []string{resource}, func() (err error) {
+			saved, err = Save(ctx, k.db, m, in.IfVersion, call.Key)
 			return err
 		})
+		// The API takes no turn. A version that is not this call's shows that it wrote meanwhile.
+		ctx := context.WithoutCancel(ctx)
+		after, err := k.latest(ctx, m)
+		if err == nil && after != before && (after != before+1 || after != saved.Version) {
+			err = k.log.Doubt(ctx, call)
+		}
+		m = saved
+		return errors.Join(failure, err)
 	})
 	return writeOut{m.Key, m.Scope, m.Version, m.Hash}, err
+}
+
+// latest is the number of a key's last version, deletions included, or zero.
+func (k keeper) latest(ctx context.Context, m store.Memory) (int64, error) {
+	versions, err := k.db.MemoryVersions(ctx, m.MemorySpace, m.Key, 0, 1)
+	if errors.Is(err, store.ErrNotFound) {
+		return 0, nil
+	} else if err != nil {
+		return 0, err
+	}
+	return versions[0].Version, nil
 }

@@ -68,6 +68,18 @@ func (l *Log) Change(ctx context.Context, call *tools.Call, kind string, resourc
 	})
 }
 
+// Doubt makes undo ask about a call's changes. It is for a call that another writer raced, whose work Change may have seen.
+func (l *Log) Doubt(ctx context.Context, call *tools.Call) error {
+	changes, err := l.db.ChangesOfCall(ctx, call.Task, call.Key)
+	if err != nil {
+		return err
+	}
+	for i := range changes {
+		changes[i].Doubt = "something else changed it while the task ran"
+	}
+	return l.Record(ctx, call.Env, changes)
+}
+
 func (l *Log) keepCurrent(ctx context.Context, call *tools.Call, kind, resource string) (Image, error) {
 	k, ok := l.kinds[kind]
 	if !ok {
