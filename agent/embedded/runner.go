@@ -186,11 +186,13 @@ func (r *Runner) arm(s *session, at time.Time) {
 		s.timer.Stop()
 	}
 	if !at.IsZero() {
-		s.timer = time.AfterFunc(time.Until(at), func() { r.tick(s) })
+		s.timer = time.AfterFunc(time.Until(at), func() { r.tick(s.id) })
 	}
 }
 
-func (r *Runner) tick(s *session) {
+func (r *Runner) tick(id string) {
+	s := r.acquire(id)
+	defer r.release(s)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.kept || r.life.Err() != nil {

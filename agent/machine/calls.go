@@ -55,6 +55,10 @@ func (in Checked) apply(m *move) error {
 		m.end(c, Event{Status: Skipped, Reason: in.Skip, Private: in.Private})
 	case in.Outdated != "":
 		m.emit(Event{Type: PlanOutdated, Reason: in.Outdated})
+	case in.Proposal != nil && len(in.Proposal.Plan.Steps) == 0:
+		// It would count a failed step as made up for, with nothing done.
+		e.Error = "the plan has no step that is not finished already; add the steps that are still needed, or answer the user"
+		m.fail(c, e)
 	case IsControl(c.Tool) && c.Turn > 0:
 		m.control(c, in)
 	case len(stops) > 0:

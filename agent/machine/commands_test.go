@@ -114,7 +114,7 @@ func (w *world) decide(c words, steps []string) {
 	if i := slices.IndexFunc(w.Decisions, func(d *Decision) bool { return cmp.Or(c.value("of"), name(d.Ref)) == name(d.Ref) }); i >= 0 {
 		in.ID = w.Decisions[i].ID
 	}
-	if len(steps) > 0 {
+	if len(steps) > 0 || c.has("empty") {
 		in.Proposal = proposal(steps, Edited)
 	}
 	if c.has("changed") {

@@ -109,6 +109,7 @@ func (s *State) foldApproval(e *Event) {
 			}
 		}
 	}
+	s.passEnded()
 }
 
 // Merged returns the steps that the task would have with p approved: those that have ended, then p's.
@@ -272,6 +273,10 @@ func (s *State) foldStepFinished(st *Step, e *Event) {
 		st.Mode = e.OnError
 		s.halt(st)
 	}
+	s.passEnded()
+}
+
+func (s *State) passEnded() {
 	for s.first < len(s.Steps) && s.Steps[s.first].Status.Ended() {
 		s.first++
 	}

@@ -145,7 +145,7 @@ func (g *game) trouble(c *Call) {
 	case c.IsModel() && c.Step != "":
 		g.run("reply %s %s", who, pick(g, "", "read:a", "read:a read:b once", "once once", "idempotent read", "task_completed", "task_completed:false", "read task_completed once"))
 	case c.IsModel():
-		if calls := pick(g, "", "read:a", "read:a read:b", "once", "ask_user", "propose_plan:invalid", "accept_result"); g.IntN(2) == 0 {
+		if calls := pick(g, "", "read:a", "read:a read:b", "once", "ask_user", "propose_plan:invalid", "propose_plan", "accept_result"); g.IntN(2) == 0 {
 			g.run("reply %s %s", who, calls)
 		} else {
 			g.run("reply %s%s propose_plan%s%s", who, g.maybe(5, "read:a"), g.maybe(5, "read:a"), g.steps())
