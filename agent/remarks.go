@@ -29,6 +29,9 @@ func writes(step *plan.Step, terms *machine.Terms) string {
 	if step.Tool == machine.AgentTool {
 		verb = "lets an agent use " + strings.Join(gate.BoxTools(step), ", ") + " on"
 	}
+	if step.Tool == "calendar_create" && slices.Equal(targets, []string{"default"}) {
+		targets = nil // "the calendar" says it
+	}
 	// A glob allows what it matches even if the target looks fixed.
 	switch {
 	case len(step.Within) > 0:

@@ -19,7 +19,11 @@ function showFor(id, node, ms) {
 }
 
 /** Shows a message for a moment. @param {string} text */
-export const toast = (text) => showFor("toasts", h("p", text), 2500 + text.length * 50);
+export function toast(text) {
+  // Opening it anew puts it above any dialog.
+  for (const open of [false, true]) document.getElementById("toasts")?.togglePopover(open);
+  showFor("toasts", h("p", text), 2500 + text.length * 50);
+}
 
 /** Says something to screen readers only. @param {string} text */
 export const announce = (text) => showFor("announcements", h("p", text), 10_000);

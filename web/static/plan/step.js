@@ -8,6 +8,7 @@ import { duration, sentence, ticking } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { textOf, visible } from "../core/value.js";
 import { stepDetails } from "./details.js";
+import { changedFields } from "./difference.js";
 import { callPhrase, conditionWords, numberOf, plainText, stepNumbers, stepTitle, valueWords } from "./words.js";
 
 /**
@@ -66,7 +67,7 @@ export function stepRow(live, id) {
     node.dataset.status = step.status;
     const key = [step, live.task.plan_hash, numberOf(id, order), beside.length, change?.kind, proposed, over];
     refill(summary, key, () => headline(standing));
-    refill(state, key, () => [command(written), condition(step)]);
+    refill(state, key, () => condition(step));
     showDetails();
   }
   return { node, update, showLog };
@@ -81,7 +82,7 @@ const terminalText = (text) =>
     .replace(/^\n/, "");
 
 /** A command is what gets approved, so it is shown whole. @param {PlanStep} written */
-const command = ({ tool, args }) => tool === "shell" && h("pre.command", visible(textOf(args?.command)));
+const command = ({ tool, args }) => tool === "shell" && h("code.command", visible(textOf(args?.command)));
 
 /** @param {Standing} standing */
 function headline(standing) {
@@ -108,7 +109,8 @@ function headline(standing) {
       icon("right"),
     ),
     h("span.phrase", callPhrase(written.tool, written.args, order)),
-    change?.was && h("span.phrase", h("span.unseen", "Before: "), h("del", callPhrase(change.was.tool, change.was.args, order))),
+    command(written),
+    change?.was && changedFields(change.was, written, order),
     ahead &&
       h(
         "span.facts",

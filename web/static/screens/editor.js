@@ -71,8 +71,14 @@ export async function editPlan(plan, save, action = "Review changes") {
     .filter((tool) => !tool.unavailable && !["restore", "tool_search"].includes(tool.name))
     .map((tool) => [tool.name, toolName(tool.name)]);
   const choices = usable.sort((a, b) => a[1].localeCompare(b[1])).map(([value, words]) => el("option", { value }, words));
-  const kind = el("select", { "aria-label": "Kind of step to add" }, choices);
+  const kind = el(
+    "select",
+    { "aria-label": "Kind of step to add" },
+    el("option", { value: "" }, "Choose a kind of step"),
+    choices,
+  );
   function add() {
+    if (!kind.value) return kind.focus();
     let n = editors.length + 1;
     while ([...editors, ...plan.steps].some((each) => each.id === `step${n}`)) n++;
     const added = editorOf({ id: `step${n}`, tool: kind.value });
