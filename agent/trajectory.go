@@ -28,12 +28,13 @@ type Trajectory struct {
 type Move struct {
 	machine.Ref
 	Thought     string          `json:"thought"`
-	Action      string          `json:"action" doc:"A tool, a function that steers the loop, or answer"`
+	Action      string          `json:"action" doc:"A tool, a function that steers the loop, answer, or model for a turn that got no reply"`
 	Input       json.RawMessage `json:"input"`
 	Observation json.RawMessage `json:"observation"`
 	Outcome     machine.Status  `json:"outcome"`
 	Error       string          `json:"error,omitempty"`
 	DurationMS  int64           `json:"duration_ms"`
+	ThoughtMS   int64           `json:"thought_ms" doc:"How long the model took to choose it"`
 
 	order int
 }
@@ -46,12 +47,15 @@ func (a *Agent) Trajectory(ctx context.Context, t *journal.Task) (Trajectory, er
 	}
 	for turn := range t.AllTurns() {
 		if turn.Reply == nil {
+			if turn.Status == machine.Failed {
+				out.Steps = append(out.Steps, Move{Ref: turn.Ref, Action: "model", Outcome: turn.Status, Error: turn.Error, ThoughtMS: took(&turn.Call), order: turn.Claim})
+			}
 			continue
 		}
 		thought := strings.TrimSpace(turn.Reply.Reasoning + "\n" + turn.Reply.Text)
 		if len(turn.Calls) == 0 {
 			text, _ := journal.Marshal(turn.Reply.Text) // a string
-			out.Steps = append(out.Steps, Move{Ref: turn.Ref, Thought: turn.Reply.Reasoning, Action: "answer", Input: text, Outcome: turn.Status, order: turn.Claim})
+			out.Steps = append(out.Steps, Move{Ref: turn.Ref, Thought: turn.Reply.Reasoning, Action: "answer", Input: text, Outcome: turn.Status, ThoughtMS: took(&turn.Call), order: turn.Claim})
 		}
 		for i, c := range turn.Calls {
 			move, err := moveOf(ctx, t, c)
@@ -61,7 +65,9 @@ func (a *Agent) Trajectory(ctx context.Context, t *journal.Task) (Trajectory, er
 			if move.Input = []byte(turn.Reply.Calls[i].Args); !json.Valid(move.Input) {
 				move.Input, _ = journal.Marshal(turn.Reply.Calls[i].Args)
 			}
-			move.Thought, move.order, thought = thought, turn.Claim, ""
+			if move.order = turn.Claim; i == 0 {
+				move.Thought, move.ThoughtMS = thought, took(&turn.Call)
+			}
 			out.Steps = append(out.Steps, move)
 		}
 	}
@@ -89,14 +95,18 @@ func stepCalls(t *journal.Task) (calls []*machine.Call) {
 }
 
 func moveOf(ctx context.Context, t *journal.Task, c *machine.Call) (move Move, err error) {
-	move = Move{Ref: c.Ref, Action: c.Tool, Outcome: c.Status, Error: c.Error, order: c.Seen}
-	if !c.Started.IsZero() && !c.Ended.IsZero() {
-		move.DurationMS = c.Ended.Sub(c.Started).Milliseconds()
-	}
+	move = Move{Ref: c.Ref, Action: c.Tool, Outcome: c.Status, Error: c.Error, DurationMS: took(c), order: c.Seen}
 	if move.Input, err = t.Whole(ctx, c.Args); err == nil {
 		move.Observation, err = t.Whole(ctx, c.Output)
 	}
 	return move, err
+}
+
+func took(c *machine.Call) int64 {
+	if c.Started.IsZero() || c.Ended.IsZero() {
+		return 0
+	}
+	return c.Ended.Sub(c.Started).Milliseconds()
 }
 
 // Audit says who approved and ran what in one task. It holds no goal, argument or output.

@@ -25,6 +25,8 @@ const (
 	maxPlannerCalls = 100
 	// stuckAfter equal turns in a row end a loop. The model is told after one fewer.
 	stuckAfter = 3
+	// longestRound is the most turns that a repeated sequence is looked for in.
+	longestRound = 4
 )
 
 // runLoop moves a loop on: box is the agent step's call, or nil for the planner.
@@ -46,12 +48,15 @@ func (m *move) runLoop(l *Loop, box *Call) {
 		m.giveUp(box, t.Error)
 	case t.Status != Succeeded:
 		m.want(&t.Call)
-	case len(t.Calls) == 0:
-		m.endLoop(box, Ending{true, t.Reply.Text})
+	case len(t.Calls) == 0 && box == nil:
+		m.answer(t.Reply.Text, "")
+	case len(t.Calls) == 0 && len(turns) > 1 && len(turns[len(turns)-2].Calls) == 0:
+		// Models announce their next move and stop, so the first reply without a call only earns a reminder.
+		m.succeed(box, Event{Status: Succeeded, Output: object("summary", t.Reply.Text), Reason: "the model ended without saying whether the goal was met"})
 	case slices.ContainsFunc(t.Calls, func(c *Call) bool { return !c.Status.Ended() }):
 		m.runTurn(l, t, box, busy)
-	case l.Repeats(len(l.Turns)) >= stuckAfter:
-		m.giveUp(box, fmt.Sprintf("the model called %s %d times in a row with the same result, and was stopped", t.Calls[0].Tool, stuckAfter))
+	case len(t.Calls) > 0 && l.Repeats(len(l.Turns)) >= stuckAfter:
+		m.giveUp(box, fmt.Sprintf("the model called %s %d times with the same result, and was stopped", t.Calls[0].Tool, stuckAfter))
 	case box == nil && len(turns) >= maxPlannerTurns:
 		m.giveUp(box, fmt.Sprintf("the planner neither answered nor proposed a plan in %d turns; try a simpler request or a stronger model", maxPlannerTurns))
 	default:
@@ -99,19 +104,34 @@ func (m *move) runTurn(l *Loop, t *Turn, box *Call, busy bool) {
 	}
 }
 
-// Repeats counts the turns in a row, ending with the nth, that made the same calls and saw the same results.
-func (l *Loop) Repeats(n int) (count int) {
-	last := l.Turns[n-1]
-	for _, t := range slices.Backward(l.Turns[min(l.Round, n-1):n]) {
-		if len(t.Calls) == 0 || !slices.EqualFunc(t.Calls, last.Calls, func(a, b *Call) bool {
-			return a.Tool == b.Tool && t.Reply.Calls[a.Call-1].Args == last.Reply.Calls[b.Call-1].Args &&
-				a.Error == b.Error && a.Output.Hash == b.Output.Hash && bytes.Equal(a.Output.JSON, b.Output.JSON)
-		}) {
-			break
+// Repeats counts how often in a row a turn, or a short round of turns, made the same calls and saw the same results.
+// It counts back from the nth turn.
+func (l *Loop) Repeats(n int) (most int) {
+	// By the planner's round that the turn was in, so that what the model was told then stays as it was.
+	first := 0
+	for _, r := range l.Reports {
+		if r.After < n {
+			first = r.After
 		}
-		count++
 	}
-	return count
+	turns := slices.DeleteFunc(slices.Clone(l.Turns[first:n]), func(t *Turn) bool { return len(t.Calls) == 0 })
+	for size := 1; size <= longestRound; size++ {
+		i := len(turns) - size
+		for i > 0 && sameTurn(turns[i-1], turns[i-1+size]) {
+			i--
+		}
+		most = max(most, (len(turns)-max(i, 0))/size)
+	}
+	return most
+}
+
+func sameTurn(x, y *Turn) bool {
+	same := func(a, b Value) bool { return a.Hash == b.Hash && bytes.Equal(a.JSON, b.JSON) }
+	return slices.EqualFunc(x.Calls, y.Calls, func(a, b *Call) bool {
+		// Arguments that came as far as the gate are in one spelling.
+		args := a.Args.JSON != nil && same(a.Args, b.Args) || x.Reply.Calls[a.Call-1].Args == y.Reply.Calls[b.Call-1].Args
+		return a.Tool == b.Tool && args && a.Error == b.Error && same(a.Output, b.Output)
+	})
 }
 
 // control carries out a function that steers the loop. The gate's caller has found its arguments valid.

@@ -30,6 +30,9 @@ func (c *Client) Name() string { return c.name }
 // Window is how many tokens a prompt and its reply may take together.
 func (c *Client) Window() int { return int(c.window.Load()) }
 
+// Structured reports whether functions are served as schema-constrained output, as they are to small models.
+func (c *Client) Structured() bool { return c.structured.Load() }
+
 // Generate makes one attempt at a reply. A failure that may pass is a *tools.TransientError.
 // Beside an error, the reply holds what had arrived and its usage, but never a call.
 func (c *Client) Generate(ctx context.Context, req Request) (Reply, error) {

@@ -33,6 +33,8 @@ type Request struct {
 	Functions []Function
 	// Schema asks for Reply.Text to be JSON of that shape. Not every server enforces it, so validate the result.
 	Schema *jsonschema.Schema
+	// MustCall leaves a plain answer out of the choices in structured mode. With function tools a model can still give one.
+	MustCall bool
 	// OnText and OnThought get each piece as it arrives, on the goroutine that called Generate. Either may be nil.
 	OnText, OnThought func(string)
 }
@@ -53,6 +55,8 @@ type Message struct {
 type Function struct {
 	Name, Description string
 	Parameters        *jsonschema.Schema
+	// Strict, if set, is a narrower form of Parameters that structured mode enforces. It is not shown, so it may be large.
+	Strict *jsonschema.Schema
 }
 
 // Call is the model's use of a function. Name and Args are as it wrote them: unknown, perhaps, or not JSON.

@@ -2,6 +2,7 @@ package model
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
@@ -27,6 +28,15 @@ var (
 // a single choice to make, the name, and a thought to make it with.
 const finalAnswer = "final_answer"
 
+var answerFunction = Function{
+	Name: finalAnswer, Description: "Speak to the user and end your turn. Work is done only by the other functions.",
+	Parameters: &jsonschema.Schema{
+		Properties:           map[string]*jsonschema.Schema{"text": {Type: "string"}},
+		Required:             []string{"text"},
+		AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}},
+	},
+}
+
 // move is a reply in structured mode.
 type move struct {
 	Thought string `json:"thought"`
@@ -51,7 +61,7 @@ func (c *Client) generateJSON(ctx context.Context, req Request) (Reply, error) {
 
 // generateStructured serves functions to a model that has no function tools.
 func (c *Client) generateStructured(ctx context.Context, req Request) (Reply, error) {
-	prompt, schema := describe(req.Functions)
+	prompt, schema := describe(req)
 	live := newMoveReader(req.OnThought, req.OnText)
 	reply, err := c.generate(ctx, Request{
 		Messages: instruct(asMoves(req.Messages), prompt), OnText: live.write, OnThought: req.OnThought,
@@ -80,19 +90,21 @@ func (c *Client) generateStructured(ctx context.Context, req Request) (Reply, er
 
 // describe returns the instruction and the schema for a move. The schema is built as text,
 // because a grammar follows the order of its keys, and the name must come before the arguments.
-func describe(functions []Function) (string, json.RawMessage) {
+func describe(req Request) (string, json.RawMessage) {
 	const object = `{"type":"object","properties":{%q:%s,%q:%s},"required":[%[1]q,%[3]q],"additionalProperties":false}`
-	prompt, choices := structuredPrompt, []string{}
-	for i, f := range append(slices.Clip(functions), Function{finalAnswer, "Give the user your answer.", &jsonschema.Schema{
-		Properties:           map[string]*jsonschema.Schema{"text": {Type: "string"}},
-		Required:             []string{"text"},
-		AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}},
-	}}) {
+	// Without a bound, a small model can think in circles until its window is full.
+	const thought = `{"type":"string","maxLength":400}`
+	prompt, choices, functions := structuredPrompt, []string{}, req.Functions
+	if !req.MustCall {
+		functions = append(slices.Clip(functions), answerFunction)
+	}
+	for i, f := range functions {
 		prompt += fmt.Sprintf("\n%s: %s\nArguments: %s\n", f.Name, strings.TrimSpace(f.Description), encode(f.parameters(describeAny)))
+		f.Parameters = cmp.Or(f.Strict, f.Parameters)
 		parameters := strings.ReplaceAll(string(encode(f.parameters(typeAny))), `"$ref":"#`, fmt.Sprintf(`"$ref":"#/properties/call/anyOf/%d/properties/arguments`, i))
 		choices = append(choices, fmt.Sprintf(object, "name", `{"type":"string","enum":[`+string(encode(f.Name))+`]}`, "arguments", parameters))
 	}
-	return prompt, fmt.Appendf(nil, object, "thought", `{"type":"string"}`, "call", `{"anyOf":[`+strings.Join(choices, ",")+`]}`)
+	return prompt, fmt.Appendf(nil, object, "thought", thought, "call", `{"anyOf":[`+strings.Join(choices, ",")+`]}`)
 }
 
 // asMoves rewrites a conversation in the form that the model must answer in, with no calls or tool messages.

@@ -54,7 +54,7 @@ func (r Request) Tokens() int {
 		n += 2*framing + Tokens(f.Name) + Tokens(f.Description) + Tokens(string(encode(f.parameters(describeAny))))
 	}
 	if len(r.Functions) > 0 { // for structured mode's instruction and final_answer, or the server's own instruction
-		n += Tokens(structuredPrompt) + 4*framing
+		n += Tokens(structuredPrompt) + Tokens(answerFunction.Description) + 4*framing
 	}
 	if r.Schema != nil {
 		n += Tokens(schemaPrompt) + Tokens(string(encode(r.Schema)))

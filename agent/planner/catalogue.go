@@ -16,13 +16,24 @@ import (
 
 const (
 	// With more MCP tools than maxDescribed, the planner gets some names and looks up the rest.
-	maxDescribed   = 20
-	namesPerServer = 25
-	restoreTool    = "restore"
+	maxDescribed = 20
+	restoreTool  = "restore"
 )
 
+// detail is how much a prompt says of each tool.
+type detail int
+
+const (
+	described detail = iota // all arguments and outputs, with their descriptions
+	listed                  // all arguments and outputs
+	bare                    // only the required arguments
+)
+
+// externalNames is how many names of MCP tools are given, over all servers.
+var externalNames = [...]int{described: 100, listed: 40, bare: 10}
+
 // catalogue lists the tools as signatures, which take a fraction of the tokens that their schemas would.
-func catalogue(offers []gate.Offer, brief bool) string {
+func catalogue(offers []gate.Offer, d detail) string {
 	var b strings.Builder
 	external, unavailable := map[string][]gate.Offer{}, map[string][]string{}
 	count := 0
@@ -35,15 +46,15 @@ func catalogue(offers []gate.Offer, brief bool) string {
 			external[server] = append(external[server], offer)
 			count++
 		default:
-			b.WriteString(signature(offer, brief))
+			b.WriteString(signature(offer, d))
 		}
 	}
 	for _, server := range slices.Sorted(maps.Keys(external)) {
 		var names []string
 		for _, offer := range external[server] {
-			if count <= maxDescribed && !brief {
-				b.WriteString(signature(offer, false))
-			} else if len(names) < namesPerServer {
+			if count <= maxDescribed {
+				b.WriteString(signature(offer, d))
+			} else if len(names) < max(externalNames[d]/len(external), 1) {
 				names = append(names, offer.Name)
 			}
 		}
@@ -61,9 +72,12 @@ func catalogue(offers []gate.Offer, brief bool) string {
 	return b.String()
 }
 
-func signature(offer gate.Offer, brief bool) string {
+func signature(offer gate.Offer, d detail) string {
+	if d == bare {
+		return fmt.Sprintf("%s(%s)\n", offer.Name, strings.Join(offer.Input.Required, ", "))
+	}
 	// A look's function has its descriptions already.
-	if brief || offer.Look {
+	if d == listed || offer.Look {
 		return fmt.Sprintf("%s(%s) -> %s\n", offer.Name, fields(offer.Input, false, 0), fields(offer.Output, false, 0))
 	}
 	return fmt.Sprintf("%s(%s) -> %s\n  %s\n", offer.Name, fields(offer.Input, true, 0), fields(offer.Output, false, 0), oneLine(offer.Description, 600))

@@ -6,17 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
-	"errand/agent/gate"
 	"errand/agent/journal"
 	"errand/agent/machine"
 	"errand/agent/plan"
 )
-
-// maxRepairs is how often the model may mend an invalid plan before an agent step is offered in its place.
-const maxRepairs = 2
 
 // Reviewer turns a valid plan into a proposal.
 type Reviewer func(context.Context, *journal.Task, *plan.Plan, machine.Author) (*machine.Proposal, error)
@@ -25,9 +20,11 @@ type Reviewer func(context.Context, *journal.Task, *plan.Plan, machine.Author) (
 func (p *Planner) Control(ctx context.Context, t *journal.Task, c *machine.Call, review Reviewer) machine.Checked {
 	out, args := machine.Checked{Ref: c.Ref, Tool: c.Tool}, []byte(t.Turn(c.Ref).Reply.Calls[c.Call-1].Args)
 	var err error
-	switch {
+	switch early := unseen(t.Turn(c.Ref), c); {
 	case (c.Tool == machine.TaskCompleted) != (c.Step != ""):
 		err = fmt.Errorf("%s cannot be called here", c.Tool)
+	case early != "":
+		err = fmt.Errorf("you called this before you had seen the result of %s; call it again if it still holds", early)
 	case c.Tool == machine.ProposePlan:
 		out.Proposal, err = p.propose(ctx, t, args, review)
 	case c.Tool == machine.AskUser:
@@ -78,54 +75,12 @@ func (p *Planner) Recap(t *journal.Task) string {
 	return strings.TrimSpace(b.String())
 }
 
-func (p *Planner) propose(ctx context.Context, t *journal.Task, args []byte, review Reviewer) (*machine.Proposal, error) {
-	written, err := plan.Decode(args)
-	if err == nil {
-		var proposal *machine.Proposal
-		if proposal, err = review(ctx, t, written, machine.Planner); err == nil {
-			return proposal, nil
+// unseen names an earlier call of the same turn whose outcome the model could not know, and that bears on ending the loop.
+func unseen(turn *machine.Turn, c *machine.Call) string {
+	for _, earlier := range turn.Calls[:c.Call-1] {
+		if earlier.Tool == machine.AskUser && c.Tool != machine.AskUser || earlier.Status == machine.Failed && c.Tool == machine.TaskCompleted {
+			return earlier.Tool
 		}
 	}
-	var attempts []string
-	for _, turn := range t.Loop.Turns[t.Loop.Round:] {
-		for i, c := range turn.Calls {
-			if c.Tool == machine.ProposePlan && c.Status == machine.Failed {
-				attempts = append(attempts, turn.Reply.Calls[i].Args)
-			}
-		}
-	}
-	if len(attempts) >= maxRepairs && t.Goal != "" {
-		if proposal, err := review(ctx, t, p.fallback(ctx, t, strings.Join(attempts, "")+string(args)), machine.Planner); err == nil {
-			return proposal, nil
-		}
-	}
-	return nil, fmt.Errorf("the plan is not valid. Mend all of this and call %s again:\n%w", machine.ProposePlan, err)
-}
-
-// fallback is a plan of one agent step. It gets the tools that the invalid plans named or, failing that, the common ones.
-func (p *Planner) fallback(ctx context.Context, t *journal.Task, attempts string) *plan.Plan {
-	var named, common []any
-	if env, err := p.Gate.Env(t); err == nil {
-		for _, offer := range p.Gate.Offers(ctx, gate.Who(t), env) {
-			switch {
-			case offer.Why != "" || offer.Name == machine.AgentTool || offer.Name == restoreTool:
-			case strings.Contains(attempts, `"`+offer.Name+`"`):
-				named = append(named, offer.Name)
-			case slices.Contains([]string{"file_read", "file_list", "file_write", "web_search", "web_fetch", "calculator"}, offer.Name):
-				common = append(common, offer.Name)
-			}
-		}
-	}
-	if len(named) == 0 {
-		named = common
-	}
-	id := fmt.Sprint("work", t.Proposals+1)
-	return &plan.Plan{
-		Summary: "Work on the request one move at a time",
-		Steps: []plan.Step{{
-			ID: id, Title: "Let an agent work on the request", Tool: machine.AgentTool,
-			Args: map[string]any{"goal": strings.ReplaceAll(t.Goal, "${{", "${{ '${{' }}"), "tools": named},
-		}},
-		Result: "${{ " + id + ".summary }}",
-	}
+	return ""
 }

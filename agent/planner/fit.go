@@ -16,12 +16,13 @@ const (
 	// Coarse steps keep the prompt's beginning the same from turn to turn, so that providers can cache it.
 	mostRoom, usualRoom, leastRoom = 16 << 10, 2 << 10, 256
 	leastPreview                   = 200
+	mostMessage, leastMessage      = 64 << 10, 512
 )
 
 // prompt is all that a turn could tell the model.
 type prompt struct {
-	systems   []string // from the fullest to the briefest
-	functions []model.Function
+	briefings []briefing // from the fullest to the briefest
+	mustCall  bool
 	history   []exchange // newest first
 	older     bool       // there is more history than that
 	opening   entry
@@ -36,7 +37,11 @@ type prompt struct {
 }
 
 // cuts say how much of a prompt to keep.
-type cuts struct{ system, history, skipped, room int }
+type cuts struct {
+	briefing, history, skipped, room int
+	// message, if set, bounds the bytes of each whole message and call.
+	message int
+}
 
 // replyRoom is the part of a window that is kept for the reply.
 func replyRoom(window int) int { return min(window/4, 16_000) }
@@ -60,7 +65,12 @@ func (p *prompt) send(ctx context.Context, client *model.Client, onText, onThoug
 
 // fit gives up the least that it can: first the ends of long values, then old messages, then old turns.
 func (p *prompt) fit(budget int) (model.Request, string, error) {
-	for c := (cuts{history: len(p.history), room: mostRoom}); ; {
+	c := cuts{history: len(p.history), room: mostRoom}
+	// A briefing that leaves no room to work in would only be given up a turn later, and the cache with it.
+	for c.briefing < len(p.briefings)-1 && p.briefings[c.briefing].request(nil).Tokens() > budget*4/5 {
+		c.briefing++
+	}
+	for {
 		request, err := p.render(c)
 		if err != nil || request.Tokens() <= budget {
 			return request, p.note(c), err
@@ -70,14 +80,20 @@ func (p *prompt) fit(budget int) (model.Request, string, error) {
 			c.room /= 2
 		case c.history > 1:
 			c.history /= 2
-		case c.system < len(p.systems)-1:
-			c.system++
+		case c.briefing < min(len(p.briefings)-1, int(listed)):
+			c.briefing++
 		case c.room > leastRoom:
 			c.room /= 2
 		case c.history > 0:
 			c.history = 0
 		case next > c.skipped:
 			c.skipped = next
+		case c.briefing < len(p.briefings)-1:
+			c.briefing++
+		case c.message == 0:
+			c.message = mostMessage
+		case c.message > leastMessage:
+			c.message /= 2
 		default:
 			return request, "", errors.New("the request does not fit the window")
 		}
@@ -97,8 +113,7 @@ func (p *prompt) laterTurn(from int) int {
 
 func (p *prompt) render(c cuts) (model.Request, error) {
 	p.cut = false
-	history, records := p.remembered(c.history, c.room*2)
-	messages := slices.Concat([]model.Message{{Role: model.System, Text: p.systems[c.system]}}, history)
+	messages, records := p.remembered(c.history, c.room*2)
 	for i, e := range slices.Concat([]entry{p.opening}, p.entries[c.skipped:]) {
 		var text strings.Builder
 		if i == 0 {
@@ -115,15 +130,38 @@ func (p *prompt) render(c cuts) (model.Request, error) {
 		if i == 0 && c.skipped > 0 {
 			text.WriteString("\n\nYour earliest turns on this are left out.")
 		}
-		// Some servers want the roles to alternate.
-		if last := &messages[len(messages)-1]; e.Role == model.User && last.Role == model.User {
-			last.Text += "\n\n" + text.String()
-			continue
+		// The request itself is never cut: half of an instruction is another instruction.
+		if e.Text = text.String(); i > 0 && c.message > 0 {
+			e.Message, p.cut = shorten(e.Message, c.message), true
 		}
-		e.Text = text.String()
-		messages = append(messages, e.Message)
+		// Some servers want the roles to alternate.
+		if last := len(messages) - 1; i > 0 && e.Role == model.User && messages[last].Role == model.User {
+			messages[last].Text += "\n\n" + e.Text
+		} else {
+			messages = append(messages, e.Message)
+		}
 	}
-	return model.Request{Messages: messages, Functions: p.functions}, nil
+	request := p.briefings[c.briefing].request(messages)
+	request.MustCall = p.mustCall
+	return request, nil
+}
+
+// shorten keeps both ends of a message's text, since a report ends with what to do next.
+func shorten(m model.Message, limit int) model.Message {
+	if half := limit / 2; len(m.Text) > limit {
+		m.Text = journal.Clip(m.Text[:len(m.Text)-half], half) + strings.ToValidUTF8(m.Text[len(m.Text)-half:], "")
+	}
+	m.Calls = slices.Clone(m.Calls)
+	for i, call := range m.Calls {
+		if len(call.Args) > limit {
+			// A provider's opaque part may repeat the call, or sign it.
+			m.Calls[i].Args, m.Opaque = string(journal.Preview([]byte(call.Args), limit)), nil
+		}
+	}
+	if len(m.Opaque) > limit {
+		m.Opaque = nil
+	}
+	return m
 }
 
 func (p *prompt) preview(part part, room int) ([]byte, error) {
@@ -152,7 +190,7 @@ func (p *prompt) note(c cuts) string {
 	if c.skipped > 0 {
 		left = append(left, "its own earliest turns")
 	}
-	if c.system > 0 {
+	if c.briefing > 0 {
 		left = append(left, "the tools' descriptions")
 	}
 	if p.cut {

@@ -11,8 +11,8 @@ import (
 	"errand/agent/model"
 )
 
-// maxHistory bounds the earlier tasks that are read for a prompt, whatever the window.
-const maxHistory = 50
+// Whatever the window, a prompt has at most maxHistory earlier tasks, and maxRecorded steps of each.
+const maxHistory, maxRecorded = 50, 15
 
 // exchange is an earlier task as the planner sees it.
 type exchange struct {
@@ -38,6 +38,7 @@ func (t *Turn) recall(ctx context.Context, p *prompt) error {
 		if r := earlier.Result; r != nil && r.Answer != "" {
 			e.answer = r.Answer
 		}
+		e.goal += attached(earlier) + clarified(earlier)
 		if earlier.Latest != nil || earlier.Status() == machine.Failed {
 			if e.record, err = t.record(ctx, earlier, previous && earlier.Ran()); err != nil {
 				return err
@@ -79,9 +80,12 @@ func (t *Turn) record(ctx context.Context, earlier *journal.Task, previous bool)
 	if previous {
 		prefix, room = "previous.", 300
 	}
-	for _, st := range earlier.Steps[:min(len(earlier.Steps), 15)] {
+	for _, st := range earlier.Steps[:min(len(earlier.Steps), maxRecorded)] {
 		args, _ := journal.Marshal(st.Args) // they have been journalled
 		fmt.Fprintf(&b, "\n  %s%s: %s %s, %s", prefix, st.ID, st.Tool, journal.Preview(args, room), st.Status)
+	}
+	if more := len(earlier.Steps) - maxRecorded; more > 0 {
+		fmt.Fprintf(&b, "\n  … [%d more steps cut]", more)
 	}
 	return b.String(), nil
 }

@@ -3,11 +3,12 @@
 package planner
 
 import (
+	"cmp"
 	"context"
-	_ "embed"
+	"errors"
 	"fmt"
-	"slices"
 	"strings"
+	"time"
 
 	"errand/agent/gate"
 	"errand/agent/journal"
@@ -16,13 +17,7 @@ import (
 	"errand/permissions"
 	"errand/store"
 	"errand/tools"
-)
-
-var (
-	//go:embed planner.md
-	plannerPrompt string
-	//go:embed agent.md
-	agentPrompt string
+	"errand/tools/connection"
 )
 
 // Planner builds each turn's prompt from a task's journal, so a loop resumes wherever it stopped.
@@ -32,6 +27,8 @@ type Planner struct {
 	Changed func(ctx context.Context, task string) ([]string, error)
 	// AwaitTools waits briefly for tools that are still being registered.
 	AwaitTools func(ctx context.Context) error
+	// Connections lists a user's connections. If it is nil, the prompt names none.
+	Connections func(ctx context.Context, user string, kinds ...string) ([]connection.Connection, error)
 }
 
 // Turn is what one model call needs from the task's state. It stays valid while the state moves on.
@@ -43,9 +40,12 @@ type Turn struct {
 	// box lists an agent step's tools. It is nil for the planner.
 	box       []string
 	reviewing bool
-	opening   entry
-	entries   []entry
-	imported  []machine.Exchange
+	// left is the time that an agent step still has.
+	left time.Duration
+	// setting and goal make the first message.
+	setting, goal string
+	entries       []entry
+	imported      []machine.Exchange
 }
 
 // Prepare reads the state for the turn that ref names.
@@ -54,44 +54,28 @@ func (p *Planner) Prepare(ctx context.Context, t *journal.Task, ref machine.Ref)
 	if err != nil {
 		return nil, err
 	}
-	turn, loop := &Turn{planner: p, row: t.Row, env: env, who: gate.Who(t), imported: t.Request.History}, t.LoopOf(ref)
-	now := "Now: " + t.Now(env.Zone).Format("Monday 2006-01-02 15:04") + ", zone " + env.Zone.String() + "."
+	turn := &Turn{planner: p, row: t.Row, env: env, who: gate.Who(t), setting: p.setting(t, env.Zone), imported: t.Request.History}
 	if ref.Step != "" {
-		goal, err := boxGoal(ctx, t, ref)
-		if err != nil {
+		if turn.goal, err = boxGoal(ctx, t, ref); err != nil {
 			return nil, err
 		}
-		turn.box, turn.opening = append([]string{}, gate.BoxTools(t.Step(ref.Step).Step)...), said(model.User, now+"\n\nGoal: "+goal)
+		turn.box, turn.goal = append([]string{}, gate.BoxTools(t.Step(ref.Step).Step)...), "Goal: "+turn.goal
+		turn.left = t.TimeLeft(t.Call(machine.Ref{Step: ref.Step, Item: ref.Item}))
 	} else {
-		turn.reviewing, turn.opening = t.Approved != nil, said(model.User, opening(t, now, p.Gate))
+		turn.reviewing, turn.setting, turn.goal = t.Approved != nil, turn.setting+supplied(t), cmp.Or(t.Goal, "The user supplied a plan.")
 	}
-	turn.entries = transcript(loop, func(r machine.Report) []part { return p.report(ctx, t, r) })
+	turn.entries = transcript(t.LoopOf(ref), turn.box != nil, func(r machine.Report) []part { return p.report(ctx, t, r) })
 	return turn, nil
-}
-
-func opening(t *journal.Task, now string, g *gate.Gate) string {
-	location := "not set"
-	if user := g.Policy.Accounts.View().User(t.Request.User); user != nil && user.Location != "" {
-		location = user.Location
-	}
-	text := fmt.Sprintf("%s The user's location: %s.\n", now, location)
-	if files := t.Request.Attachments; len(files) > 0 {
-		names, _ := journal.Marshal(files) // strings
-		text += fmt.Sprintf("Attached files: %s\n", names)
-	}
-	if len(t.Request.Inputs) > 0 {
-		inputs, _ := journal.Marshal(t.Request.Inputs) // came from JSON
-		text += fmt.Sprintf("A plan can refer to these as inputs.NAME: %s\n", journal.Preview(inputs, 2000))
-	}
-	if t.Goal == "" {
-		return text + "\nThe user supplied a plan."
-	}
-	return text + "\n" + t.Goal
 }
 
 // Generate asks the model, with a prompt that fits its window. The result lacks only its claim.
 func (t *Turn) Generate(ctx context.Context, client *model.Client, onText, onThought func(string)) (machine.Result, error) {
-	prompt, err := t.prompt(ctx)
+	if t.box != nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, t.left)
+		defer cancel()
+	}
+	prompt, err := t.prompt(ctx, client.Structured())
 	if err != nil {
 		return machine.Result{}, err
 	}
@@ -100,7 +84,10 @@ func (t *Turn) Generate(ctx context.Context, client *model.Client, onText, onTho
 	if reply.Usage != (model.Usage{}) {
 		result.Usage = &machine.Usage{Input: reply.Usage.Input, Output: reply.Usage.Output}
 	}
-	if err != nil {
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		// Transient, since a wait for a person in the meantime gives the step more time. Otherwise the machine ends it.
+		return result, tools.Transient(errors.New("the step's time ran out during the model's reply"))
+	} else if err != nil {
 		return result, err
 	}
 	if strings.TrimSpace(reply.Text) == "" && len(reply.Calls) == 0 {
@@ -115,34 +102,22 @@ func (t *Turn) Generate(ctx context.Context, client *model.Client, onText, onTho
 	return result, nil
 }
 
-func (t *Turn) prompt(ctx context.Context) (*prompt, error) {
+func (t *Turn) prompt(ctx context.Context, structured bool) (*prompt, error) {
 	g := t.planner.Gate
-	p := &prompt{opening: t.opening, entries: t.entries, loaded: map[string][]byte{}}
+	p := &prompt{entries: t.entries, mustCall: t.box != nil, loaded: map[string][]byte{}}
 	p.load = func(hash string) ([]byte, error) { return g.DB.Blob(ctx, t.row.N, hash) }
+	connections, err := t.connections(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p.opening = said(model.User, t.setting+connections+"\n"+t.goal)
 	if t.box != nil {
-		p.systems = []string{agentPrompt}
-		for _, name := range t.box {
-			if tool := g.Tools.Get(name); tool != nil {
-				p.functions = append(p.functions, function(tool))
-			}
-		}
-		p.functions = append(p.functions, taskCompleted())
+		p.briefings = []briefing{agentBriefing(g.Tools, t.box)}
 		return p, nil
 	}
 	if err := t.planner.AwaitTools(ctx); err != nil {
 		return nil, err
 	}
-	offers := g.Offers(ctx, t.who, t.env)
-	external := slices.ContainsFunc(offers, func(o gate.Offer) bool { return o.External() })
-	for _, offer := range offers {
-		if offer.Look && offer.Why == "" && (offer.Name != searchTool || external) {
-			p.functions = append(p.functions, function(offer.Tool))
-		}
-	}
-	p.functions = append(p.functions, askUser(), proposePlan())
-	if t.reviewing {
-		p.functions = append(p.functions, acceptResult())
-	}
-	p.systems = []string{plannerPrompt + catalogue(offers, false), plannerPrompt + catalogue(offers, true)}
+	p.briefings = plannerBriefings(g.Offers(ctx, t.who, t.env), t.reviewing, structured)
 	return p, t.recall(ctx, p)
 }

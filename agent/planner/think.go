@@ -96,6 +96,10 @@ func think(ctx context.Context, call *tools.Call, in thinkIn) (out thinkOut, err
 		}
 		reply, err := client.Generate(ctx, request)
 		host.Spend(reply.Usage)
+		if err == nil && strings.TrimSpace(reply.Text) == "" {
+			// A later step would take nothing for the result, and might write it over a file.
+			err = tools.Transient(fmt.Errorf("the model %s replied with nothing", client.Name()))
+		}
 		if out.Text = reply.Text; err != nil || schema == nil {
 			return out, err
 		}

@@ -1,35 +1,22 @@
 package planner
 
 import (
-	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
 	"errors"
-	"slices"
-	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"errand/agent/gate"
 	"errand/agent/journal"
 	"errand/agent/machine"
-	"errand/permissions"
 	"errand/tools"
 )
 
-const (
-	searchTool  = "tool_search"
-	maxFound    = 5
-	maxBoxCalls = 1000
-)
+const maxBoxCalls = 1000
 
-var (
-	//go:embed agent_tool.md
-	agentDoc string
-	//go:embed tool_search.md
-	searchDoc string
-)
+//go:embed agent_tool.md
+var agentDoc string
 
 // Tools returns the tools that need a model or the registry.
 func (p *Planner) Tools() []*tools.Tool {
@@ -71,45 +58,4 @@ func boxGoal(ctx context.Context, t *journal.Task, ref machine.Ref) (string, err
 	var in agentIn
 	err = json.Unmarshal(args, &in)
 	return in.Goal, err
-}
-
-type searchIn struct {
-	Query string `json:"query" jsonschema:"tool names or keywords"`
-}
-
-type found struct {
-	Name        string `json:"name"`
-	Description string `json:"description"`
-	Input       any    `json:"input_schema"`
-	Output      any    `json:"output_schema"`
-}
-
-type searchOut struct {
-	Tools []found `json:"tools"`
-}
-
-func (p *Planner) searchTool() *tools.Tool {
-	return tools.Define(tools.Spec[searchIn, searchOut]{
-		Info: tools.Info{Name: searchTool, Version: 1, Description: searchDoc, Effect: tools.Pure, Look: true},
-		Run: func(ctx context.Context, call *tools.Call, in searchIn) (searchOut, error) {
-			words := strings.Fields(strings.ToLower(strings.ReplaceAll(in.Query, ",", " ")))
-			offers, scores := p.Gate.Offers(ctx, permissions.Who{User: call.User}, call.Env), map[string]int{}
-			for _, offer := range offers {
-				name, text := strings.ToLower(offer.Name), strings.ToLower(offer.Description)
-				for _, word := range words {
-					scores[offer.Name] += min(strings.Count(text, word), 1) + 3*min(strings.Count(name, word), 1)
-					if word == name {
-						scores[offer.Name] += 100
-					}
-				}
-			}
-			offers = slices.DeleteFunc(offers, func(o gate.Offer) bool { return scores[o.Name] == 0 || o.Why != "" })
-			slices.SortStableFunc(offers, func(a, b gate.Offer) int { return cmp.Compare(scores[b.Name], scores[a.Name]) })
-			out := searchOut{Tools: []found{}}
-			for _, offer := range offers[:min(len(offers), maxFound)] {
-				out.Tools = append(out.Tools, found{offer.Name, offer.Description, offer.Input, offer.Output})
-			}
-			return out, nil
-		},
-	})
 }

@@ -30,14 +30,15 @@ func said(role model.Role, text string) entry {
 }
 
 const (
-	repeatNote = "\nYou have made this same call twice with the same result. Do something else, or finish. A third time ends the work."
+	repeatNote = "\nYou have now done the same thing twice with the same result. Do something else, or finish. A third time ends the work."
+	idleNote   = "Words do nothing here. Call a function to go on, or " + machine.TaskCompleted + " to end."
 	// An output that a later step has used matters less to the review than those at the ends of the plan.
 	usedShare     = 32
 	maxItemsShown = 20
 )
 
 // transcript turns a loop's finished turns into messages.
-func transcript(l *machine.Loop, report func(machine.Report) []part) (entries []entry) {
+func transcript(l *machine.Loop, boxed bool, report func(machine.Report) []part) (entries []entry) {
 	reports := l.Reports
 	// A report answers the call that proposed its plan. That of a supplied plan comes from the user.
 	tell := func(after int, answer *entry) {
@@ -59,7 +60,9 @@ func transcript(l *machine.Loop, report func(machine.Report) []part) (entries []
 		for _, action := range t.Reply.Calls {
 			reply.Calls = append(reply.Calls, model.Call{ID: action.ID, Name: action.Name, Args: action.Args})
 		}
-		entries = append(entries, reply)
+		if entries = append(entries, reply); boxed && len(t.Calls) == 0 {
+			entries = append(entries, said(model.User, idleNote))
+		}
 		for n, c := range t.Calls {
 			e := entry{Message: model.Message{Role: model.Tool, CallID: t.Reply.Calls[n].ID, Name: c.Tool}}
 			if c.Tool == machine.ProposePlan && c.Status == machine.Succeeded {
@@ -67,7 +70,7 @@ func transcript(l *machine.Loop, report func(machine.Report) []part) (entries []
 			} else {
 				e.parts = []part{observation(c, len(t.Calls))}
 			}
-			if n == len(t.Calls)-1 && l.Repeats(i+1) > 1 {
+			if n == len(t.Calls)-1 && l.Repeats(i+1) > 1 && l.Repeats(i) < 2 {
 				e.parts = append(e.parts, part{text: repeatNote})
 			}
 			entries = append(entries, e)
@@ -102,13 +105,16 @@ func (p *Planner) report(ctx context.Context, t *journal.Task, r machine.Report)
 	}
 	used, failed := plan.Reads(r.Plan.Plan.Result).Steps, false
 	for _, st := range r.Steps {
-		if st.Status == machine.Succeeded {
+		if failed = failed || st.Status == machine.Failed; st.Status == machine.Succeeded {
 			used = machine.Union(used, st.After)
 		}
 	}
-	say("The plan has run.")
+	if failed {
+		say("The plan has stopped.")
+	} else {
+		say("The plan has run.")
+	}
 	for _, st := range r.Steps {
-		failed = failed || st.Status == machine.Failed
 		share := 1
 		if slices.Contains(used, st.ID) {
 			share = usedShare
