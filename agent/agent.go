@@ -56,6 +56,7 @@ type Agent struct {
 
 	Runner    Runner
 	Observers []Observer
+	Trace     Tracer // may be nil
 	// Tell sends a user a notification about a task or a routine. path is a place in the page.
 	Tell func(ctx context.Context, user, title, text, path string)
 

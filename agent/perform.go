@@ -45,6 +45,9 @@ type Send func(inputs ...machine.Input) error
 func (a *Agent) job(ctx context.Context, t *journal.Task, e machine.Effect, pass *gate.Pass) *Job {
 	c := t.Call(e.Ref)
 	j := &Job{Ref: e.Ref, Claim: e.Claim, Task: t.ID, request: t.Request, attempt: c.Attempt, effect: c.Effect, pass: pass}
+	if a.Trace != nil {
+		j.span = a.Trace(t, c)
+	}
 	if e.IsModel() {
 		j.turn, j.err = a.Planner.Prepare(ctx, t, e.Ref)
 	} else if c.Tool == taskToolName {

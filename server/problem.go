@@ -87,6 +87,10 @@ func writeProblem(err error, c echo.Context) {
 	if p.GetStatus() == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
+	if strings.HasPrefix(c.Request().URL.Path, "/v1/") {
+		_ = c.JSON(p.GetStatus(), openAIError(p)) // fails only if the client has gone
+		return
+	}
 	w.Header().Set("Content-Type", "application/problem+json")
 	w.WriteHeader(p.GetStatus())
 	_ = json.NewEncoder(w).Encode(p) // fails only if the client has gone

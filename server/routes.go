@@ -44,6 +44,7 @@ func New(cfg Config, parts Parts) (*Server, error) {
 	memoryRoutes(s.api, a.DB)
 	connectionRoutes(s.api, parts.Vault)
 	s.metricRoutes(a.DB, parts.Metrics)
+	s.protocolRoutes(a)
 	s.pageRoutes()
 	return s, nil
 }

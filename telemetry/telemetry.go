@@ -29,7 +29,7 @@ func New(ctx context.Context, version string) (*Telemetry, error) {
 func (t *Telemetry) Watch(a *agent.Agent) {
 	a.Observers = append(a.Observers, logEvents, t.Metrics.observe)
 	if t.tracer != nil {
-		a.Observers = append(a.Observers, t.tracer.observe)
+		a.Observers, a.Trace = append(a.Observers, t.tracer.observe), t.tracer.call
 	}
 }
 
