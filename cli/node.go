@@ -62,16 +62,27 @@ func (n *node) openTelemetry(ctx context.Context) (err error) {
 	return err
 }
 
-func (n *node) openStore(ctx context.Context) (err error) {
-	if err := errors.Join(os.MkdirAll(n.data, 0o700), os.Chmod(n.data, 0o700)); err != nil {
-		return fmt.Errorf("cannot make the data folder, or keep it private: %w", err)
+var errDataInUse = errors.New("another Errand is using the data folder")
+
+// lockData makes the data folder this process's alone: two embedded runners would both resume the same tasks.
+// The kernel frees the lock however the process ends.
+func lockData(data string) (*flock.Flock, error) {
+	if err := os.MkdirAll(data, 0o700); err != nil {
+		return nil, fmt.Errorf("cannot make the data folder: %w", err)
 	}
-	// Two embedded runners would both resume the same tasks. The kernel frees the lock however this process ends.
-	lock := flock.New(filepath.Join(n.data, "lock"))
+	lock := flock.New(filepath.Join(data, "lock"))
 	if locked, err := lock.TryLock(); err != nil {
-		return fmt.Errorf("cannot lock the data folder: %w", err)
+		return nil, fmt.Errorf("cannot lock the data folder: %w", err)
 	} else if !locked {
-		return fmt.Errorf("another Errand is using the data folder %s; stop it, or give this one its own --data", n.data)
+		return nil, fmt.Errorf("%w %s; stop it, or give this one its own --data", errDataInUse, data)
+	}
+	return lock, nil
+}
+
+func (n *node) openStore(ctx context.Context) error {
+	lock, err := lockData(n.data)
+	if err != nil {
+		return err
 	}
 	n.closers = append(n.closers, lock.Unlock)
 	if n.db, err = store.Open(ctx, n.data); err == nil {

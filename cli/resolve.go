@@ -1,12 +1,17 @@
 package cli
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
 )
@@ -18,22 +23,38 @@ func variableOf(name string) string {
 // resolve fills in what no flag has set: from variables, and then from the configuration file.
 func (s *settings) resolve(flags *pflag.FlagSet) (err error) {
 	all := pflag.NewFlagSet("", pflag.ContinueOnError)
-	all.AddFlagSet(flags)
+	flags.VisitAll(func(f *pflag.Flag) {
+		if f.Annotations[cobra.FlagSetByCobraAnnotation] == nil { // --help and --version
+			all.AddFlag(f)
+		}
+	})
+	if all.Lookup("url") == nil { // one file serves both the server and its clients
+		all.StringVar(&s.url, "url", "", "")
+	}
 	for name, value := range s.secrets() {
 		all.StringVar(value, name, "", "")
 	}
 	all.VisitAll(func(f *pflag.Flag) {
-		if text := os.Getenv(variableOf(f.Name)); text != "" && f.Name != "help" {
+		if text := os.Getenv(variableOf(f.Name)); text != "" {
 			err = errors.Join(err, fill(f, variableOf(f.Name), text))
 		}
 	})
-	if err == nil {
-		err = absolute(&s.config)
+	// A path in the file is relative to the file, so that it means the same from every working folder.
+	paths := []*string{&s.config, &s.data, &s.workspace, &s.mcpConfig}
+	for _, path := range paths {
+		if !strings.HasPrefix(*path, "~") { // a default needs no home folder if the file replaces it
+			err = errors.Join(err, absolute(path, "."))
+		}
 	}
-	if err == nil && s.config != "" {
+	if err = errors.Join(err, absolute(&s.config, ".")); err == nil && s.config != "" {
 		err = readConfig(s.config, all)
 	}
-	return errors.Join(err, absolute(&s.data), absolute(&s.workspace), absolute(&s.mcpConfig))
+	for _, path := range paths {
+		err = errors.Join(err, absolute(path, filepath.Dir(s.config)))
+	}
+	s.values = map[string]string{}
+	flags.VisitAll(func(f *pflag.Flag) { s.values[f.Name] = f.Value.String() })
+	return misuse(err)
 }
 
 // fill sets a flag, unless something that takes precedence has.
@@ -53,28 +74,54 @@ func readConfig(path string, flags *pflag.FlagSet) error {
 	if err != nil {
 		return fmt.Errorf("cannot read the configuration: %w", err)
 	}
-	var keys map[string]yaml.Node
-	if err := yaml.Unmarshal(data, &keys); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	for key, node := range keys {
-		source, f := fmt.Sprintf("%s, line %d: %s", path, node.Line, key), flags.Lookup(strings.ReplaceAll(key, "_", "-"))
-		values := []string{node.Value}
-		switch {
-		case f == nil:
-			err = errors.Join(err, fmt.Errorf("%s is not a setting", source))
-		case node.Tag == "!!null":
-		case node.Kind != yaml.ScalarNode && node.Decode(&values) != nil:
-			err = errors.Join(err, fmt.Errorf("%s must be a value or a list of values", source))
-		default:
-			err = errors.Join(err, fill(f, source, strings.Join(values, ",")))
+	seen := map[string]bool{}
+	for documents := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var document yaml.Node
+		if failed := documents.Decode(&document); errors.Is(failed, io.EOF) {
+			return err
+		} else if failed != nil {
+			return fmt.Errorf("%s: %w", path, failed)
+		}
+		root := document.Content[0]
+		if root.Kind != yaml.MappingNode && root.Tag != "!!null" {
+			return fmt.Errorf("%s, line %d: write one setting a line, as in addr: 127.0.0.1:8420", path, root.Line)
+		}
+		for pair := range slices.Chunk(root.Content, 2) {
+			key, name := pair[0], strings.ReplaceAll(pair[0].Value, "_", "-")
+			source, f := fmt.Sprintf("%s, line %d: %s", path, key.Line, key.Value), flags.Lookup(name)
+			switch {
+			case f == nil:
+				err = errors.Join(err, fmt.Errorf("%s is not a setting%s", source, suggest(strings.TrimPrefix(name, "ERRAND-"), "", flagNames(flags))))
+			case seen[name]:
+				err = errors.Join(err, fmt.Errorf("%s is set twice", source))
+			default:
+				err = errors.Join(err, fillFromYAML(f, source, pair[1]))
+			}
+			seen[name] = true
 		}
 	}
-	return err
+}
+
+func fillFromYAML(f *pflag.Flag, source string, node *yaml.Node) error {
+	var text string
+	var list []string
+	var on bool
+	_, isList := f.Value.(pflag.SliceValue)
+	switch {
+	case node.Tag == "!!null":
+		return nil
+	case f.Value.Type() == "bool" && node.Decode(&on) == nil: // yes and no, too
+		text = strconv.FormatBool(on)
+	case isList && node.Decode(&list) == nil:
+		text = strings.Join(list, ",")
+	case node.Decode(&text) != nil:
+		return fmt.Errorf("%s must be one value; put it in quotes if it starts with a bracket", source)
+	}
+	return fill(f, source, text)
 }
 
 // absolute also expands ~, which no shell has done for a default, a unit file or a configuration file.
-func absolute(path *string) (err error) {
+func absolute(path *string, base string) (err error) {
 	if *path == "" {
 		return nil
 	}
@@ -84,6 +131,9 @@ func absolute(path *string) (err error) {
 			return fmt.Errorf("%s: %w; give --data and --workspace as full paths", *path, err)
 		}
 		*path = filepath.Join(home, rest)
+	}
+	if !filepath.IsAbs(*path) {
+		*path = filepath.Join(base, *path)
 	}
 	*path, err = filepath.Abs(*path)
 	return err

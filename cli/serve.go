@@ -7,10 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"os"
-	"os/signal"
 	"sync"
-	"syscall"
 	"time"
 
 	"errand/agent/embedded"
@@ -19,8 +16,31 @@ import (
 )
 
 // serve runs the server until it is told to stop.
-func serve(ctx context.Context, s *settings, out io.Writer) (err error) {
-	stopping, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+func serve(ctx context.Context, s *settings, out io.Writer) error {
+	stopping, stop := untilSignal(ctx)
+	defer stop()
+	var greeting string
+	return host(ctx, stopping, s, hosting{
+		welcome: func(n *node, local string) (err error) {
+			greeting, err = n.greet(ctx, local)
+			return err
+		},
+		ready: func(notice) { _, _ = io.WriteString(out, greeting) }, // a closed output is no reason not to serve
+	})
+}
+
+// hosting is what differs between errand serve and the server that a command runs for itself.
+type hosting struct {
+	// welcome makes sure of the first admin, and ready is called once commands can find the server.
+	welcome func(n *node, local string) error
+	ready   func(notice)
+	// A brief server runs no routines. An idle one runs no tasks either, and so is kept from other commands.
+	brief, idle bool
+}
+
+// host runs a server until stopping ends.
+func host(ctx, stopping context.Context, s *settings, how hosting) (err error) {
+	stopping, stop := context.WithCancel(stopping)
 	defer stop()
 	n, err := openNode(ctx, s)
 	if err != nil {
@@ -41,13 +61,25 @@ func serve(ctx context.Context, s *settings, out io.Writer) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := n.greet(ctx, out, local); err != nil {
+	if err := how.welcome(n, local); err != nil {
 		return err
 	}
-	runner, err := embedded.Start(ctx, n.agent)
+	here, err := n.notice(ctx, local)
 	if err != nil {
 		return err
 	}
+	stopTasks := func(time.Duration) error { return nil }
+	if !how.idle {
+		if err := n.announce(here); err != nil {
+			return err
+		}
+		runner, err := embedded.Start(ctx, n.agent)
+		if err != nil {
+			return err
+		}
+		stopTasks = runner.Stop
+	}
+	how.ready(here)
 
 	requests, endRequests := context.WithCancel(ctx)
 	defer endRequests()
@@ -59,12 +91,14 @@ func serve(ctx context.Context, s *settings, out io.Writer) (err error) {
 	defer wg.Wait()
 	failed := make(chan error, 1)
 	wg.Go(func() { failed <- web.Serve(listener) })
-	wg.Go(func() { n.agent.Keep(stopping) })
+	if !how.brief {
+		wg.Go(func() { n.agent.Keep(stopping) })
+	}
 	select {
 	case <-stopping.Done():
 	case err = <-failed:
 	}
-	stop() // a second signal ends the process at once
+	stop()
 
 	// New requests are refused at once. Streams stay open, to show the running calls as they finish.
 	closing, giveUp := context.WithCancel(ctx)
@@ -74,7 +108,7 @@ func serve(ctx context.Context, s *settings, out io.Writer) (err error) {
 			_ = web.Close() // only stalled clients are left
 		}
 	})
-	err = errors.Join(err, runner.Stop(s.grace))
+	err = errors.Join(err, stopTasks(s.grace))
 	endRequests()
 	time.AfterFunc(time.Second, giveUp)
 	return err
@@ -89,10 +123,10 @@ func localURL(addr *net.TCPAddr) string {
 }
 
 // greet makes sure of the first admin, and says how to sign in.
-func (n *node) greet(ctx context.Context, out io.Writer, local string) error {
+func (n *node) greet(ctx context.Context, local string) (string, error) {
 	made, err := n.accounts.Bootstrap(ctx, n.token)
 	if err != nil {
-		return err
+		return "", err
 	}
 	text := fmt.Sprintf("Errand is listening on %s\n", local)
 	if made != "" {
@@ -101,10 +135,9 @@ func (n *node) greet(ctx context.Context, out io.Writer, local string) error {
 	if n.accounts.View().User(accounts.FirstUser) != nil {
 		link, err := accounts.Link(ctx, n.db, n.server.PublicURL, accounts.FirstUser)
 		if err != nil {
-			return err
+			return "", err
 		}
 		text += fmt.Sprintf("\nOpen this link to sign in. It works once:\n\n  %s\n\n", link)
 	}
-	_, err = io.WriteString(out, text)
-	return err
+	return text, nil
 }

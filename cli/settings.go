@@ -12,6 +12,7 @@ import (
 	"errand/agent/model"
 	"errand/server"
 	"errand/tools/sandbox"
+	"errand/tools/undo"
 )
 
 // settings are all that can be set by flag, variable or configuration file.
@@ -20,7 +21,11 @@ type settings struct {
 	mcpConfig, browser                      string
 	allowHosts                              []string
 	token, logLevel, logFormat              string
-	grace                                   time.Duration
+	url                                     string
+	grace, undoAge                          time.Duration
+	undoSize                                int64
+	// values are the settings that have flags, as text, once they are resolved.
+	values map[string]string
 
 	server  server.Config
 	model   agent.ModelSettings
@@ -73,6 +78,8 @@ func (s *settings) define(f *pflag.FlagSet) {
 	f.Var(timed(&l.Timeout, d.Timeout), "timeout", "for a call whose step sets none")
 	f.Var(timed(&l.LongTimeout, d.LongTimeout), "long-timeout", "the same for shell, upload, think and agent")
 	f.Var(timed(&s.grace, 20*time.Second), "grace", "how long running calls may go on after SIGTERM")
+	f.Var(timed(&s.undoAge, undo.DefaultMaxAge), "undo-age", "how long a task can be undone")
+	f.Var(sized(&s.undoSize, undo.DefaultMaxBytes), "undo-size", "how much undo keeps; the oldest goes first")
 
 	f.Var(sized(&s.sandbox.Memory, 0), "shell-memory", "memory for one command (default 2 GiB)")
 	f.Var(counted(&s.sandbox.Processes, 0), "shell-processes", "processes for one command (default 512)")

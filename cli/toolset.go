@@ -42,6 +42,7 @@ func (n *node) openTools(ctx context.Context, registry *tools.Registry, key *con
 	if t.undo, err = undo.New(n.db, n.data); err != nil {
 		return err
 	}
+	t.undo.MaxAge, t.undo.MaxBytes = n.undoAge, n.undoSize
 	var servers []mcp.Config
 	if n.mcpConfig != "" {
 		if servers, err = mcp.Load(n.mcpConfig); err != nil {

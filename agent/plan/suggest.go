@@ -20,13 +20,14 @@ func choose(name string, choices []string) string {
 	if more := len(choices) - len(listed); more > 0 {
 		all += fmt.Sprintf(" and %d more", more)
 	}
-	if near := nearest(name, choices); near != "" && len(choices) > 1 {
+	if near := Nearest(name, choices); near != "" && len(choices) > 1 {
 		return fmt.Sprintf("did you mean %s? Use one of: %s", near, all)
 	}
 	return "use one of: " + all
 }
 
-func nearest(name string, choices []string) (best string) {
+// Nearest returns the choice that name is most likely a slip for, or "".
+func Nearest(name string, choices []string) (best string) {
 	if len(name) > maxID {
 		return ""
 	}
