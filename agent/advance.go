@@ -3,7 +3,9 @@ package agent
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"math/rand/v2"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -138,8 +140,15 @@ func (v *advance) apply(ctx context.Context, in machine.Input) error {
 	return nil
 }
 
-func (v *advance) answer(ctx context.Context, q machine.Query) machine.Input {
+func (v *advance) answer(ctx context.Context, q machine.Query) (in machine.Input) {
 	t := v.task
+	// Nothing is committed yet, so a crash here would come again at every start of the server, and never be counted.
+	defer func() {
+		if p := recover(); p != nil {
+			slog.Error("a check panicked", "task", t.ID, "step", q.Step, "panic", p, "stack", string(debug.Stack()))
+			in = q.Unanswered("checking it crashed; the server's log has the details")
+		}
+	}()
 	switch q.Kind {
 	case machine.Expand:
 		return v.Gate.Expand(ctx, t, t.Step(q.Step))

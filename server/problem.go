@@ -71,6 +71,9 @@ func problem(err error) huma.StatusError {
 		return huma.Error409Conflict(strings.TrimPrefix(err.Error(), store.ErrConflict.Error()+": "))
 	case errors.Is(err, accounts.ErrSignIn):
 		return huma.Error401Unauthorized(err.Error())
+	case store.DiskFull(err):
+		slog.Error("a request failed", "error", err)
+		return huma.NewError(http.StatusInsufficientStorage, "the server's disk is full, so this was not stored; free some space there and try again")
 	case errors.Is(err, context.Canceled):
 		return huma.Error503ServiceUnavailable("the request was cut short, as its token or session ended or the server is stopping")
 	}

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"reflect"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"errand/agent"
 	"errand/agent/journal"
 	"errand/agent/machine"
+	"errand/agent/plan"
 	"errand/store"
 )
 
@@ -64,6 +66,18 @@ func (c *Caller) ask(in *NewTask) (ask agent.Ask, err error) {
 	return ask, err
 }
 
+// diagnose makes an error in the form of a plan name the plan's other problems too.
+func diagnose(ctx context.Context, a *agent.Agent, ask agent.Ask, raw rawPlan, err error) error {
+	if _, malformed := errors.AsType[plan.Problems](err); !malformed {
+		return err
+	}
+	return plan.Diagnose(raw.rawObject, func(p *plan.Plan) error {
+		ask.Plan = p
+		_, err := a.Check(ctx, ask)
+		return err
+	})
+}
+
 type submission struct {
 	Accept  string `header:"Accept" doc:"With text/event-stream, the reply is the task's stream"`
 	Key     string `header:"Idempotency-Key" maxLength:"255" doc:"The same request with the same key gives the same task"`
@@ -81,7 +95,7 @@ func (s *Server) submitRoutes(a *agent.Agent) {
 	handle(s.api, "POST /api/tasks", "Create a task", func(ctx context.Context, in *submission) (*huma.StreamResponse, error) {
 		ask, err := caller(ctx).ask(&in.Body)
 		if err != nil {
-			return nil, err
+			return nil, diagnose(ctx, a, ask, in.Body.Plan, err)
 		}
 		if in.Key != "" {
 			// The prefix keeps clients from the keys that routines and tools use.
@@ -113,7 +127,7 @@ func (s *Server) submitRoutes(a *agent.Agent) {
 	}) (*reply[CheckedPlan], error) {
 		ask, err := caller(ctx).ask(&NewTask{Plan: in.Body.Plan, Inputs: in.Body.Inputs, Workspace: in.Body.Workspace})
 		if err != nil {
-			return nil, err
+			return nil, diagnose(ctx, a, ask, in.Body.Plan, err)
 		}
 		proposal, err := a.Check(ctx, ask)
 		if err != nil {

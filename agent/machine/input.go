@@ -49,6 +49,19 @@ const (
 	Conclude QueryKind = "conclude" // the plan's result: Concluded
 )
 
+// Unanswered is the input that fails a query.
+func (q Query) Unanswered(why string) Input {
+	switch q.Kind {
+	case Expand:
+		return Expanded{Step: q.Step, Error: why}
+	case Check:
+		return Checked{Ref: q.Ref, Error: why}
+	case Reopen:
+		return Proposed{Error: why}
+	}
+	return Concluded{Error: why}
+}
+
 // Create makes the task. A supplied plan comes with it.
 type Create struct {
 	ID, Goal string

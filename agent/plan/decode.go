@@ -16,7 +16,32 @@ const maxDepth = 64
 var tooDeep = fmt.Sprintf("lists and objects are nested more than %d deep", maxDepth)
 
 // Decode reads a plan in JSON. Its error is Problems. It checks the form of the plan; Check does the rest.
-func Decode(json []byte) (*Plan, error) {
+func Decode(json []byte) (*Plan, error) { return whole(decode(json)) }
+
+// Diagnose adds to the problems that Decode found those that check finds in what could be read, so that all come at once.
+func Diagnose(json []byte, check func(*Plan) error) error {
+	p, form := decode(json)
+	if p == nil || len(p.Steps) == 0 || len(form) > maxProblems {
+		return form
+	}
+	more, _ := errors.AsType[Problems](check(p))
+	for _, problem := range more {
+		if !slices.ContainsFunc(form, func(known Problem) bool { return known.Step == problem.Step && known.Field == problem.Field }) {
+			form = append(form, problem)
+		}
+	}
+	return form
+}
+
+// whole withholds a plan that was only partly read.
+func whole(p *Plan, problems Problems) (*Plan, error) {
+	if problems != nil {
+		return nil, problems
+	}
+	return p, nil
+}
+
+func decode(json []byte) (*Plan, Problems) {
 	v, err := decodeJSON(json)
 	if err != nil {
 		problem := Problem{Message: "the plan is not valid JSON: " + jsonFault(err)}
@@ -130,7 +155,7 @@ var stepHints = map[string]string{
 }
 
 // build makes a plan of a decoded value, which it uses up.
-func build(v any) (*Plan, error) {
+func build(v any) (*Plan, Problems) {
 	r := &report{}
 	f := r.open("", v, "steps")
 	if f.fields == nil {
@@ -153,10 +178,7 @@ func build(v any) (*Plan, error) {
 	for i := 0; i < len(steps) && !r.full(); i++ {
 		p.Steps = append(p.Steps, r.buildStep(steps[i], i))
 	}
-	if r.problems != nil {
-		return nil, r.problems
-	}
-	return p, nil
+	return p, r.problems
 }
 
 func (r *report) buildStep(v any, i int) Step {

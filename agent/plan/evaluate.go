@@ -74,7 +74,7 @@ func (e *evaluator) reserve(length int) error {
 }
 
 func (e *evaluator) tooLarge() error {
-	return fmt.Errorf("the value is larger than the limit of %d bytes", e.MaxBytes)
+	return fmt.Errorf("the value is larger than the limit of %d bytes (--max-value)", e.MaxBytes)
 }
 
 func (e *evaluator) eval(n *node) (any, error) {

@@ -51,7 +51,7 @@ func parse(data []byte, maxBytes int) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return build(v)
+	return whole(build(v))
 }
 
 func faultAt(n *yaml.Node, format string, args ...any) error {

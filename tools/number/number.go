@@ -124,7 +124,7 @@ func Compare(a, b Number) int {
 
 // Fixed writes the number with no exponent, and pads it with zeros to that many decimals.
 func (n Number) Fixed(decimals int) string {
-	s := n.significant(carried)
+	s := n.settled().significant(carried)
 	units, fraction, _ := strings.Cut(s.d.Text('f'), ".")
 	if s.d.IsZero() {
 		units = "0"
