@@ -24,7 +24,9 @@ func (a *Agent) alert(t *journal.Task, events []machine.Event) {
 	}
 	id, user := t.ID, t.Request.User
 	watched := id
-	if t.Request.Unattended {
+	// A call that asks a question follows the task itself, for the answer.
+	asks := decision != "" && t.Decisions[0].Kind == machine.KindQuestion && t.Decisions[0].Step != ""
+	if t.Request.Unattended || asks {
 		watched = "" // whoever follows just this task is no person
 	}
 	if title == "" || a.DB.Followed(watched, user) {
@@ -42,7 +44,7 @@ func (a *Agent) alert(t *journal.Task, events []machine.Event) {
 				return
 			}
 		}
-		if !a.DB.Followed(watched, user) {
+		if !a.DB.FollowedAnywhere(ctx, watched, user) {
 			a.tellOfTask(ctx, user, title, text, id)
 		}
 	})

@@ -31,6 +31,7 @@ type DB struct {
 	statements sync.Map // query → *sql.Stmt on the pool
 	writer     *writer
 	hub        hub
+	wordSets   wordSets
 	pg         *postgres // nil on SQLite
 }
 

@@ -34,16 +34,22 @@ func (db *DB) FindMemories(ctx context.Context, q MemoryQuery) ([]Memory, error)
 	if db.pg != nil {
 		return db.findMemoriesPostgres(ctx, tags, q)
 	}
+	var terms []string
+	for _, word := range q.Words {
+		terms = append(terms, `words: "`+strings.ReplaceAll(spaced(word), `"`, `""`)+`"`)
+	}
+	if ids, few, err := db.meetings(ctx, terms, orLast(q.Before)); err != nil {
+		return nil, err
+	} else if few {
+		return db.memoriesAmong(ctx, ids, tags, q)
+	}
 	match := "tags: (" + strings.Join(tags, " OR ") + ")"
 	if q.Type != "" {
 		match += " AND tags: " + memoryTag(q.Type)
 	}
-	for _, word := range q.Words {
-		match += ` AND words: "` + strings.ReplaceAll(spaced(word), `"`, `""`) + `"`
-	}
 	return all(ctx, db, memoryFields, selectMemory+`WHERE m.id IN
 		(SELECT rowid FROM memory_index WHERE memory_index MATCH ? AND rowid < ? ORDER BY rowid DESC LIMIT ?) ORDER BY m.id DESC`,
-		match, orLast(q.Before), q.Limit)
+		strings.Join(append(terms, match), " AND "), orLast(q.Before), q.Limit)
 }
 
 func (t *tx) indexMemory(m *Memory, replaces int64, words string) error {

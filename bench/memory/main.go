@@ -31,6 +31,7 @@ var queries = []struct{ name, user, args string }{
 	{"a question, partly matched", "ann", `{"query": "which note has w0 and n77"}`},
 	{"a common word, another user", "bob", `{"query": "note"}`},
 	{"common words that never meet", "ann", `{"query": "even odd"}`},
+	{"common words that seldom meet", "ann", `{"query": "even third"}`},
 }
 
 func main() {
@@ -62,7 +63,7 @@ func run(ctx context.Context) error {
 		all := memory.Tools(db, changes)
 		stores = append(stores, all[slices.IndexFunc(all, func(t *tools.Tool) bool { return t.Name == "memory_query" })])
 	}
-	fmt.Printf("%-30s %10s %10s %6s\n", "median of 201 queries", "10,000", "100,000", "ratio")
+	fmt.Printf("%-30s %10s %10s %6s %18s\n", "median of 201 queries", "10,000", "100,000", "ratio", "first at 100,000")
 	for _, q := range queries {
 		call := &tools.Call{Env: &tools.Env{User: q.user, Workspace: q.user, Zone: time.UTC}, Host: &tooltest.Host{}}
 		var times [2][]time.Duration
@@ -77,8 +78,9 @@ func run(ctx context.Context) error {
 			}
 			times[i%2] = append(times[i%2], time.Since(start))
 		}
+		first := times[1][0].Round(time.Microsecond)
 		small, large := median(times[0]), median(times[1])
-		fmt.Printf("%-30s %10s %10s %6.2f\n", q.name, small, large, float64(large)/float64(small))
+		fmt.Printf("%-30s %10s %10s %6.2f %18s\n", q.name, small, large, float64(large)/float64(small), first)
 	}
 	return nil
 }
@@ -100,6 +102,9 @@ func fill(ctx context.Context, db *store.DB, size int) error {
 	saves.SetLimit(256)
 	for i := range size {
 		text := "note " + []string{"even", "odd"}[i%2]
+		if i%6 == 3 || i%(size/10) == 100 { // of the even ones, just ten
+			text += " third"
+		}
 		for range 15 {
 			text += fmt.Sprint(" w", words.Uint64())
 		}
