@@ -63,7 +63,7 @@ export function stepRow(live, id) {
   /** @param {Standing} standing */
   function update(standing) {
     now = standing;
-    const { step, written, order, beside, change, proposed, over } = standing;
+    const { step, order, beside, change, proposed, over } = standing;
     node.dataset.status = step.status;
     const key = [step, live.task.plan_hash, numberOf(id, order), beside.length, change?.kind, proposed, over];
     refill(summary, key, () => headline(standing));
