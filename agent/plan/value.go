@@ -109,10 +109,13 @@ func decodeJSON(data []byte, options ...jsontext.Options) (any, error) {
 	if errors.Is(err, io.EOF) {
 		return nil, io.ErrUnexpectedEOF
 	}
-	if err == nil && len(bytes.TrimSpace(data[d.InputOffset():])) > 0 {
+	if err != nil {
+		return nil, err // the part that was read must not pass for the value
+	}
+	if len(bytes.TrimSpace(data[d.InputOffset():])) > 0 {
 		return nil, errors.New("more text follows the JSON value")
 	}
-	return v, err
+	return v, nil
 }
 
 func readValue(d *jsontext.Decoder) (any, error) {
