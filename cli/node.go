@@ -123,7 +123,7 @@ func (n *node) openAgent(ctx context.Context) error {
 	if n.agent, err = agent.New(ctx, g, models, n.undo, n.limits); err != nil {
 		return err
 	}
-	n.agent.Planner.AwaitTools, n.agent.Tell = n.mcp.AwaitAll, n.tell
+	n.agent.Planner.AwaitTools, n.agent.Planner.Connections, n.agent.Tell = n.mcp.AwaitAll, n.vault.OfKind, n.tell
 	n.watch.Watch(n.agent)
 	return nil
 }

@@ -3,34 +3,27 @@ package upload
 import (
 	"bytes"
 	"context"
-	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/sha256"
-	"encoding/pem"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"os"
-	"os/exec"
-	"os/user"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
 
 	"github.com/pkg/sftp"
 	"golang.org/x/crypto/ssh"
 
-	"errand/internal/testenv"
 	"errand/store"
 	"errand/store/storetest"
 	"errand/tools"
 	"errand/tools/connection"
 	"errand/tools/guard"
 	"errand/tools/tooltest"
+	"errand/tools/upload/sshtest"
 )
 
 func must[T any](v T, err error) T {
@@ -47,32 +40,14 @@ func put(t *testing.T, name string, content []byte) {
 	}
 }
 
-func newKey() (private []byte, signer ssh.Signer) {
-	_, key, _ := ed25519.GenerateKey(nil)
-	return pem.EncodeToMemory(must(ssh.MarshalPrivateKey(key, ""))), must(ssh.NewSignerFromKey(key))
-}
-
-func listen(t *testing.T, serve func(net.Conn)) string {
-	l := must(net.Listen("tcp", "127.0.0.1:0"))
-	var wg sync.WaitGroup
-	wg.Go(func() {
-		for conn, err := l.Accept(); err == nil; conn, err = l.Accept() {
-			wg.Go(func() { defer conn.Close(); serve(conn) })
-		}
-	})
-	t.Cleanup(func() { l.Close(); wg.Wait() })
-	return l.Addr().String()
-}
-
 type rig struct {
 	*testing.T
-	tool          *tools.Tool
-	vault         *connection.Vault
-	call          *tools.Call
-	host          *tooltest.Host
-	keys, remote  string
-	hostKey       ssh.PublicKey
-	cutAfterBytes atomic.Int64
+	tool   *tools.Tool
+	vault  *connection.Vault
+	call   *tools.Call
+	host   *tooltest.Host
+	remote string
+	sshd   *sshtest.Server
 }
 
 func (r *rig) wire(address, login, secret string) {
@@ -87,29 +62,9 @@ func (r *rig) wire(address, login, secret string) {
 		connection.Fields{URL: new("sftp://" + login + "@" + address + r.remote), Secret: &secret}))
 }
 
-// openSSH runs a real sshd for each connection, as inetd would, so no port is raced for.
 func openSSH(t *testing.T) *rig {
-	sshd := testenv.Program(t, "sshd")
-	r := &rig{T: t, keys: t.TempDir(), remote: t.TempDir()}
-	if os.Getuid() == 0 {
-		_ = os.MkdirAll("/run/sshd", 0o755) // as root, sshd insists on it
-	}
-	hostKey, hostSigner := newKey()
-	userKey, userSigner := newKey()
-	r.hostKey = hostSigner.PublicKey()
-	put(t, r.keys+"/host", hostKey)
-	put(t, r.keys+"/authorized", ssh.MarshalAuthorizedKey(userSigner.PublicKey()))
-	put(t, r.keys+"/config", fmt.Appendf(nil,
-		"HostKey %s/host\nAuthorizedKeysFile %[1]s/authorized\nStrictModes no\nUsePAM no\nPasswordAuthentication no\nKbdInteractiveAuthentication no\nSubsystem sftp internal-sftp\n", r.keys))
-	address := listen(t, func(conn net.Conn) {
-		cmd := exec.Command(sshd, "-i", "-e", "-f", r.keys+"/config")
-		cmd.Stdin, cmd.Stdout = conn, conn
-		if n := r.cutAfterBytes.Swap(0); n > 0 {
-			cmd.Stdin = io.LimitReader(conn, n)
-		}
-		_ = cmd.Run()
-	})
-	r.wire(address, must(user.Current()).Username, strings.ReplaceAll(string(userKey), "\n", "\r\n"))
+	r := &rig{T: t, sshd: sshtest.Start(t), remote: t.TempDir()}
+	r.wire(r.sshd.Address, r.sshd.Login, strings.ReplaceAll(r.sshd.Key, "\n", "\r\n"))
 	return r
 }
 
@@ -169,11 +124,11 @@ func TestHostKeyIsPinned(t *testing.T) {
 	if result := must(r.vault.Test(t.Context(), "admin", "nas")); !result.OK {
 		t.Fatal(result.Error)
 	}
-	if pin := must(r.vault.Get(t.Context(), "admin", "nas")).Pin; pin+"\n" != string(ssh.MarshalAuthorizedKey(r.hostKey)) {
+	if pin := must(r.vault.Get(t.Context(), "admin", "nas")).Pin; pin+"\n" != string(ssh.MarshalAuthorizedKey(r.sshd.HostKey)) {
 		t.Fatalf("pinned %q", pin)
 	}
-	other, signer := newKey()
-	put(t, r.keys+"/host", other)
+	other, signer := sshtest.NewKey()
+	put(t, r.sshd.Keys+"/host", other)
 	_, err := r.upload(t.Context(), []byte("x"), "")
 	if _, passing := errors.AsType[*tools.TransientError](err); err == nil || passing || !strings.Contains(err.Error(), "not the pinned one") || r.onServer() != nil {
 		t.Fatalf("with a new host key: %v, and the server has %q", err, r.onServer())
@@ -188,7 +143,7 @@ func TestLostConnectionKeepsTheOldFile(t *testing.T) {
 	r := openSSH(t)
 	put(t, r.remote+"/f", []byte("old"))
 	content := random(4 << 20)
-	r.cutAfterBytes.Store(1 << 20)
+	r.sshd.CutAfter.Store(1 << 20)
 	_, err := r.upload(t.Context(), content, "f")
 	if failure, ok := errors.AsType[*tools.TransientError](err); !ok || !failure.NeverBegan || string(must(os.ReadFile(r.remote+"/f"))) != "old" {
 		t.Fatalf("got %v", err)
@@ -219,7 +174,7 @@ func TestRefusals(t *testing.T) {
 	if _, err := r.upload(t.Context(), nil, "../f"); err == nil || !strings.Contains(err.Error(), "without ..") {
 		t.Errorf("with ..: %v", err)
 	}
-	wrong, signer := newKey()
+	wrong, signer := sshtest.NewKey()
 	for secret, want := range map[string]string{
 		string(wrong): "cannot sign in", string(wrong[:100]): "whole OpenSSH key",
 		string(ssh.MarshalAuthorizedKey(signer.PublicKey())): "is a public key",
@@ -247,10 +202,10 @@ func TestPassword(t *testing.T) {
 		}
 		return nil, nil
 	}}
-	_, signer := newKey()
+	_, signer := sshtest.NewKey()
 	config.AddHostKey(signer)
 	r := &rig{T: t, remote: t.TempDir()}
-	r.wire(listen(t, func(conn net.Conn) {
+	r.wire(sshtest.Listen(t, func(conn net.Conn) {
 		_, channels, _, err := ssh.NewServerConn(conn, config)
 		if err != nil {
 			return
