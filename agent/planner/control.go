@@ -81,11 +81,6 @@ func unseen(turn *machine.Turn, c *machine.Call) string {
 		if earlier.Tool == machine.AskUser && c.Tool != machine.AskUser || earlier.Status == machine.Failed && c.Tool == machine.TaskCompleted {
 			return earlier.Tool
 		}
-	} else {
-		err = plan.Diagnose(args, func(written *plan.Plan) error {
-			_, err := review(ctx, t, written, machine.Planner)
-			return err
-		})
 	}
 	return ""
 }
