@@ -38,10 +38,12 @@ func (db *DB) FindMemories(ctx context.Context, q MemoryQuery) ([]Memory, error)
 	for _, word := range q.Words {
 		terms = append(terms, `words: "`+strings.ReplaceAll(spaced(word), `"`, `""`)+`"`)
 	}
-	if ids, few, err := db.meetings(ctx, terms, orLast(q.Before)); err != nil {
+	ids, whole, err := db.meetings(ctx, terms, orLast(q.Before))
+	if err != nil {
 		return nil, err
-	} else if few {
-		return db.memoriesAmong(ctx, ids, tags, q)
+	}
+	if found, err := db.memoriesAmong(ctx, ids, tags, q); err != nil || whole || len(found) == q.Limit {
+		return found, err
 	}
 	match := "tags: (" + strings.Join(tags, " OR ") + ")"
 	if q.Type != "" {

@@ -10,8 +10,8 @@ import (
 const (
 	// A word with fewer matches than this bounds the index's work by itself.
 	commonWord = 256
-	// Words that meet more often than this soon fill a page of the index's results.
-	maxMeetings = 512
+	// maxMeetings bounds the versions that one query looks up. If too few of them are the caller's, the index takes over.
+	maxMeetings = 256
 	maxSetBytes = 16 << 20
 )
 
@@ -29,9 +29,9 @@ type wordSet struct {
 	upTo int64
 }
 
-// meetings returns the ids below before, newest first, that may match all the terms.
-// Unless few is true, the index answers quickly by itself.
-func (db *DB) meetings(ctx context.Context, terms []string, before int64) (ids []int64, few bool, err error) {
+// meetings returns the newest ids below before that may match all the terms, and whether there can be no others.
+// For a single term or a rare one it returns none, as the index is quick by itself.
+func (db *DB) meetings(ctx context.Context, terms []string, before int64) (ids []int64, whole bool, err error) {
 	if len(terms) < 2 {
 		return nil, false, nil
 	}
@@ -69,8 +69,8 @@ func (db *DB) meetings(ctx context.Context, terms []string, before int64) (ids [
 			bit := bits.Len64(block) - 1
 			block &^= 1 << bit
 			if id := int64(64*i + bit); id < before {
-				if ids = append(ids, id); len(ids) > maxMeetings {
-					return nil, false, nil
+				if ids = append(ids, id); len(ids) == maxMeetings {
+					return ids, false, nil
 				}
 			}
 		}

@@ -37,6 +37,7 @@ func TestCommonWordsThatSeldomMeet(t *testing.T) {
 				{Words: []string{"cat", "dog"}, Spaces: spaces[:1], Limit: 3},
 				{Words: []string{"cat", "dog", "note"}, Spaces: spaces, Type: "t1", Limit: 1000, Before: newest[400].ID},
 				{Words: []string{"cat", "note"}, Spaces: spaces[1:], Limit: 20},
+				{Words: []string{"cat", "note"}, Spaces: spaces[1:], Limit: 200},
 			} {
 				var want, got []string
 				for _, m := range newest[1:] {
