@@ -7,7 +7,6 @@ import (
 	"crypto/rand"
 	"encoding/base32"
 	"encoding/binary"
-	"fmt"
 	"sync"
 	"time"
 
@@ -103,37 +102,6 @@ func invalid(format string, args ...any) error {
 }
 func tooLate(format string, args ...any) error {
 	return machine.Refuse(machine.ErrTooLate, format, args...)
-}
-
-// Own returns the row of one of the user's tasks. Another's is not found.
-func (a *Agent) Own(ctx context.Context, user, id string) (store.Task, error) {
-	row, err := a.DB.Task(ctx, id)
-	if err == nil && row.Owner != user {
-		return store.Task{}, fmt.Errorf("task %s: %w", id, store.ErrNotFound)
-	}
-	return row, err
-}
-
-// Visible is Own, but also finds the claimable tasks of the user's workspaces.
-func (a *Agent) Visible(ctx context.Context, user, id string) (store.Task, error) {
-	row, err := a.DB.Task(ctx, id)
-	if err != nil || row.Owner == user {
-		return row, err
-	}
-	if _, err := a.Gate.Policy.Accounts.View().Resolve(user, row.Workspace); err != nil || !row.Claimable {
-		return store.Task{}, fmt.Errorf("task %s: %w", id, store.ErrNotFound)
-	}
-	return row, nil
-}
-
-// Open folds a task that the user may see.
-func (a *Agent) Open(ctx context.Context, user, id string) (*journal.Task, error) {
-	row, err := a.Visible(ctx, user, id)
-	if err != nil {
-		return nil, err
-	}
-	t := journal.New(a.DB, row)
-	return t, t.CatchUp(ctx)
 }
 
 // Await follows a task until done says so or ctx ends. Either way the task is then as current as it can be.

@@ -38,10 +38,10 @@ func (a *Agent) erase(ctx context.Context, row store.Task) error {
 
 // DeleteConversation cancels and erases all tasks of a conversation.
 func (a *Agent) DeleteConversation(ctx context.Context, user, id string) error {
-	if _, err := a.DB.Conversation(ctx, user, id); err != nil {
+	if _, err := a.Conversation(ctx, user, id); err != nil {
 		return err
 	}
-	return a.eraseAll(ctx, store.TaskFilter{Owner: user, Conversation: id})
+	return a.eraseAll(ctx, store.TaskFilter{Owner: user, Token: Confined(ctx), Conversation: id})
 }
 
 func (a *Agent) eraseUser(ctx context.Context, user string) error {

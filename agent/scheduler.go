@@ -37,6 +37,10 @@ func (a *Agent) RunRoutine(ctx context.Context, who permissions.Who, id string, 
 	if err != nil {
 		return "", err
 	}
+	// What was approved is the plan with its saved inputs. To run it with others is to approve them.
+	if token := a.Gate.Policy.Accounts.View().Token(who.User, who.Token); len(inputs) > 0 && token != nil && !token.CanApprove {
+		ask.Approve = machine.ApproveNone
+	}
 	return a.Submit(ctx, ask)
 }
 

@@ -15,6 +15,7 @@ import (
 	"errand/permissions"
 	"errand/permissions/accounts"
 	"errand/store"
+	"errand/tools"
 )
 
 const (
@@ -81,7 +82,9 @@ func (a *Agent) Submit(ctx context.Context, ask Ask) (string, error) {
 
 func (a *Agent) repeated(ctx context.Context, ask Ask) (string, error) {
 	row, err := a.DB.TaskByKey(ctx, ask.Who.User, ask.Key)
-	if err == nil && row.KeyHash != ask.KeyHash {
+	if err == nil && !Reaches(ctx, row.Token) {
+		return "", invalid("the Idempotency-Key %q was used with another token; choose a new one", ask.Key)
+	} else if err == nil && row.KeyHash != ask.KeyHash {
 		return "", invalid("the Idempotency-Key %q was used for another request, which made task %s", ask.Key, row.ID)
 	}
 	return row.ID, err
@@ -109,7 +112,7 @@ func (a *Agent) draft(ask Ask) (*journal.Task, error) {
 		Tokens: min(cmp.Or(r.Limits.Tokens, a.Limits.Tokens), a.Limits.Tokens), Time: min(cmp.Or(r.Limits.Time, a.Limits.Time), a.Limits.Time),
 		Revisions: a.Limits.Revisions, Value: a.Limits.Value,
 	}
-	t := journal.New(a.DB, store.Task{ID: ask.ID, Owner: r.User, Workspace: r.Workspace, Conversation: r.Conversation, Created: time.Now()})
+	t := journal.New(a.DB, store.Task{ID: ask.ID, Owner: r.User, Token: r.Token, Workspace: r.Workspace, Conversation: r.Conversation, Created: time.Now()})
 	t.ID, t.Request = ask.ID, r
 	return t, nil
 }
@@ -126,6 +129,11 @@ func (a *Agent) checkAsk(ctx context.Context, t *journal.Task, ask *Ask) error {
 	if ask.Model != "" {
 		if _, err := a.Models.Client(ask.Model, false); err != nil {
 			return invalid("%v", err)
+		}
+	}
+	if ask.Conversation != "" && ask.Conversation != ask.ID && Confined(ctx) != "" {
+		if _, err := a.Conversation(ctx, ask.Who.User, ask.Conversation); err != nil {
+			return err
 		}
 	}
 	if len(ask.BlockedBy) == 0 {
@@ -164,6 +172,7 @@ func (a *Agent) checkParent(ctx context.Context, t *journal.Task) error {
 	} else if err != nil {
 		return err
 	}
+	r.Private, r.Outside = machine.Union(r.Private, parent.Private), r.Outside || parent.Outside
 	if r.Depth = parent.Request.Depth + 1; r.Depth > maxDepth {
 		return invalid("this task would be %d tasks away from one that a person asked for, past the limit of %d", r.Depth, maxDepth)
 	}
@@ -178,6 +187,8 @@ func (a *Agent) checkAttachments(t *journal.Task) error {
 	if len(t.Request.Attachments) == 0 {
 		return nil
 	}
+	// The planner is told their names, which are as private, and as foreign, as in a listing.
+	t.Request.Private, t.Request.Outside = machine.Union(t.Request.Private, []string{tools.Files}), true
 	root, err := os.OpenRoot(a.Gate.Policy.Accounts.View().Workspace(t.Request.Workspace).Dir)
 	if err != nil {
 		return fmt.Errorf("open the workspace: %w", err)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"errand/agent"
 	"errand/permissions"
 	"errand/permissions/accounts"
 	"errand/store"
@@ -85,6 +86,9 @@ func (c *Caller) largeBody(limit int64) io.ReadCloser { return http.MaxBytesRead
 func (c *Caller) enter(parent context.Context) (ctx context.Context, leave func()) {
 	ctx, cancel := context.WithCancel(parent)
 	stop := context.AfterFunc(c.Credential.Live, cancel)
+	if c.NeedUnlimited() != nil {
+		ctx = agent.Confine(ctx, c.Credential.Name)
+	}
 	return context.WithValue(ctx, callerKey{}, c), func() { stop(); cancel() }
 }
 

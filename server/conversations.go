@@ -36,7 +36,7 @@ func conversationsOf(ctx context.Context, db *store.DB, rows ...store.Task) (ite
 
 func conversationRoutes(api huma.API, a *agent.Agent) {
 	get := func(ctx context.Context, in *ByID) (*reply[Conversation], error) {
-		row, err := a.DB.Conversation(ctx, caller(ctx).Name, in.ID)
+		row, err := a.Conversation(ctx, caller(ctx).Name, in.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -67,6 +67,9 @@ func conversationRoutes(api huma.API, a *agent.Agent) {
 		title := strings.Join(strings.Fields(in.Body.Title), " ")
 		if title == "" {
 			return nil, accounts.Invalid("the title is empty")
+		}
+		if _, err := a.Conversation(ctx, caller(ctx).Name, in.ID); err != nil {
+			return nil, err
 		}
 		if err := a.DB.RenameConversation(ctx, caller(ctx).Name, in.ID, title); err != nil {
 			return nil, err

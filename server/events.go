@@ -3,6 +3,7 @@ package server
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"reflect"
@@ -64,6 +65,24 @@ func ownerFrames(pos int64, seen int) frames {
 			out, _ = appendEvent(out, line)
 		}
 		return out, false
+	}
+}
+
+// reachable leaves out the commits of tasks that a confined token may not see.
+func reachable(ctx context.Context, a *agent.Agent, frame frames) frames {
+	if agent.Confined(ctx) == "" {
+		return frame
+	}
+	return func(out []byte, e *store.Entry) ([]byte, bool) {
+		var first struct{ Task string }
+		err := json.NewDecoder(bytes.NewReader(e.Events)).Decode(&first)
+		if err == nil {
+			_, err = a.Visible(ctx, caller(ctx).Name, first.Task)
+		}
+		if err != nil {
+			return out, false
+		}
+		return frame(out, e)
 	}
 }
 
@@ -131,7 +150,7 @@ func (s *Server) eventRoutes(a *agent.Agent) {
 		}
 		return &huma.StreamResponse{Body: func(c huma.Context) {
 			cursor := a.DB.FollowOwner(caller(ctx).Name, pos-int64(min(seen, 1)))
-			s.stream(humaecho.UnwrapV4(c), http.StatusOK, cursor, first, ownerFrames(pos, seen))
+			s.stream(humaecho.UnwrapV4(c), http.StatusOK, cursor, first, reachable(ctx, a, ownerFrames(pos, seen)))
 		}}, s.roomForStream()
 	}, streamed, func(op *huma.Operation) { op.Description = "Starts from now, unless it is given an id." })
 }

@@ -10,9 +10,9 @@ import (
 )
 
 func grantRoutes(api huma.API, policy *permissions.Policy) {
-	// An admin sees everyone's.
+	// An admin sees everyone's, unless through a token that has less.
 	whose := func(c *Caller) string {
-		if c.IsAdmin() {
+		if c.IsAdmin() && c.NeedUnlimited() == nil {
 			return ""
 		}
 		return c.Name

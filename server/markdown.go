@@ -13,11 +13,10 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/renderer"
 	goldmarkhtml "github.com/yuin/goldmark/renderer/html"
-	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 )
 
-// maxMarkdown bounds the parser's worst case. Longer text is shown as it is.
+// Text past maxMarkdown is shown as it is.
 const maxMarkdown = 512 << 10
 
 // vouchedKey holds, in a document's metadata, the test for which addresses may be live links.
@@ -27,6 +26,7 @@ var markdown = sync.OnceValue(func() goldmark.Markdown {
 	table := extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)) // the page allows no inline style
 	return goldmark.New(
 		goldmark.WithExtensions(table, extension.Strikethrough, extension.Linkify),
+		goldmark.WithParserOptions(meters()...),
 		goldmark.WithRendererOptions(goldmarkhtml.WithHardWraps(), renderer.WithNodeRenderers(util.Prioritized(untrusted{}, 0))),
 	)
 })
@@ -44,12 +44,15 @@ var sanitiser = sync.OnceValue(func() *bluemonday.Policy {
 
 // renderMarkdown makes HTML of untrusted text. It has no images, and links only to addresses that are vouched for.
 func renderMarkdown(source string, vouched func(url string) bool) string {
-	if len(source) > maxMarkdown {
+	var doc ast.Node
+	data := []byte(source)
+	if len(data) <= maxMarkdown {
+		doc = parseMetered(markdown().Parser(), data)
+	}
+	if doc == nil {
 		return "<pre>" + html.EscapeString(source) + "</pre>"
 	}
 	var out bytes.Buffer
-	data := []byte(source)
-	doc := markdown().Parser().Parse(text.NewReader(data))
 	doc.OwnerDocument().AddMeta(vouchedKey, vouched)
 	_ = markdown().Renderer().Render(&out, data, doc) // a buffer does not fail
 	return sanitiser().SanitizeReader(&out).String()

@@ -65,7 +65,7 @@ func (c chat) quoted(ctx context.Context, earlier messages) (*journal.Task, erro
 		var found *journal.Task
 		for i := 0; i < len(rows) && found == nil && err == nil; i++ {
 			err = eachTask(ctx, c.agent.DB, rows[i:i+1], func(t *journal.Task) error {
-				if t.Result != nil && chattext.Same(last, c.ending(ctx, t)) {
+				if t.Result != nil && agent.Reaches(ctx, t.Row.Token) && chattext.Same(last, c.ending(ctx, t)) {
 					found = t
 				}
 				return nil
@@ -104,7 +104,7 @@ func (c chat) hear(ctx context.Context, all messages, retried bool) (id string, 
 		rows, err := c.agent.DB.TasksKeyed(ctx, ask.Who.User, prefix, 1)
 		if err != nil {
 			return "", 0, err
-		} else if len(rows) > 0 && time.Since(rows[0].Created) < retryWindow {
+		} else if len(rows) > 0 && agent.Reaches(ctx, rows[0].Token) && time.Since(rows[0].Created) < retryWindow {
 			return rows[0].ID, 0, nil
 		}
 	}

@@ -43,6 +43,9 @@ func recordRoutes(api huma.API, a *agent.Agent) {
 		User string `query:"user"`
 		Newest
 	}) (*reply[List[agent.Audit]], error) {
+		if agent.Confined(ctx) != "" {
+			return nil, huma.Error403Forbidden("the audit list is not for a token that lacks can_approve or has rules of its own")
+		}
 		return listOf(ctx, a.DB, in.Newest, store.TaskFilter{Owner: in.User}, func(t *journal.Task) ([]agent.Audit, error) {
 			return []agent.Audit{agent.AuditOf(t)}, nil
 		})

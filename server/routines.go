@@ -64,6 +64,9 @@ func saveRoutine(ctx context.Context, a *agent.Agent, id string, in *RoutineFiel
 	if err == nil && change.Approves() {
 		err = caller(ctx).NeedApprover()
 	}
+	if err == nil && id != "" {
+		err = mayChange(ctx, a, id)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -72,6 +75,15 @@ func saveRoutine(ctx context.Context, a *agent.Agent, id string, in *RoutineFiel
 		return nil, err
 	}
 	return respond(showRoutine(a, r), nil)
+}
+
+// mayChange keeps a limited token from the routines that it did not save, which run with more than it has.
+func mayChange(ctx context.Context, a *agent.Agent, id string) error {
+	r, err := a.DB.Routine(ctx, caller(ctx).Name, id)
+	if err == nil && !agent.Reaches(ctx, r.Token) {
+		return huma.Error403Forbidden("a token that lacks can_approve or has rules of its own can change only the routines that it saved")
+	}
+	return err
 }
 
 func routineRoutes(api huma.API, a *agent.Agent) {
@@ -102,6 +114,9 @@ func routineRoutes(api huma.API, a *agent.Agent) {
 	})
 
 	handle(api, "DELETE /api/routines/{id}", "Delete a routine", func(ctx context.Context, in *ByID) (*none, error) {
+		if err := mayChange(ctx, a, in.ID); err != nil {
+			return nil, err
+		}
 		return nil, a.DB.DeleteRoutine(ctx, caller(ctx).Name, in.ID)
 	})
 

@@ -31,6 +31,7 @@ type Newest struct {
 
 // rows returns one page of the tasks that a filter chooses, and the cursor of the next.
 func (p Newest) rows(ctx context.Context, db *store.DB, filter store.TaskFilter) (rows []store.Task, next string, err error) {
+	filter.Token = agent.Confined(ctx)
 	if filter.Limit = p.Limit + 1; p.Cursor != "" {
 		if filter.Before, err = strconv.ParseInt(p.Cursor, 10, 64); err != nil || filter.Before < 1 {
 			return nil, "", accounts.Invalid("the cursor %q is not the next of an earlier page", p.Cursor)
@@ -84,7 +85,7 @@ type TaskQuery struct {
 }
 
 func (q *TaskQuery) filter(c *Caller) (store.TaskFilter, error) {
-	filter := store.TaskFilter{Owner: c.Name, Status: q.Status, Conversation: q.Conversation, Routine: q.Routine, Words: q.Q}
+	filter := store.TaskFilter{Owner: c.Name, Status: q.Status, Conversation: q.Conversation, Routine: q.Routine, Words: q.Q, Pool: true}
 	if q.Workspace != "" {
 		w, err := c.Workspace(q.Workspace)
 		if err != nil {

@@ -15,6 +15,7 @@ var ErrRepeated = errors.New("the request key has been used")
 type Task struct {
 	N                    int64
 	ID, Owner, Workspace string
+	Token                string // the named token that made it, if any
 	Conversation, Title  string
 	Status               string
 	Phase                Phase
@@ -30,11 +31,11 @@ type Task struct {
 }
 
 const taskColumns = `n, id, owner, workspace, conversation, title, status, phase, priority, claimable, parent, routine,
-	request_key, request_hash, created, doom`
+	request_key, request_hash, created, doom, token`
 
 func taskFields(t *Task) []any {
 	return []any{&t.N, &t.ID, &t.Owner, &t.Workspace, &t.Conversation, &t.Title, &t.Status, &t.Phase, &t.Priority, &t.Claimable,
-		&t.Parent, &t.Routine, &t.Key, &t.KeyHash, millis{&t.Created}, &t.Doom}
+		&t.Parent, &t.Routine, &t.Key, &t.KeyHash, millis{&t.Created}, &t.Doom, &t.Token}
 }
 
 func (t *tx) insertTask(task *Task) (err error) {
@@ -64,10 +65,10 @@ func (t *tx) insertTask(task *Task) (err error) {
 		}
 	}
 	task.N, err = t.insert(ErrConflict, "n", `INSERT INTO tasks (id, owner, workspace, conversation, title, status, phase, priority, claimable,
-		parent, routine, request_key, request_hash, created, goal, answer, doom, latest, unindexed)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '', TRUE, TRUE)`,
+		parent, routine, request_key, request_hash, created, goal, answer, token, doom, latest, unindexed)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '', TRUE, TRUE)`,
 		task.ID, task.Owner, task.Workspace, task.Conversation, task.Title, task.Status, task.Phase, task.Priority, task.Claimable,
-		task.Parent, task.Routine, task.Key, task.KeyHash, task.Created.UnixMilli(), task.Goal, task.Answer)
+		task.Parent, task.Routine, task.Key, task.KeyHash, task.Created.UnixMilli(), task.Goal, task.Answer, task.Token)
 	return err
 }
 
@@ -99,6 +100,9 @@ type TaskFilter struct {
 	Owner, Status, Conversation, Routine, Words string
 	// Workspace also brings in other owners' claimable tasks there.
 	Workspace string
+	// Token keeps to the tasks that it made, and with Pool the claimable ones.
+	Token string
+	Pool  bool
 	// Latest gives one task for each conversation.
 	Latest bool
 	// Before is the number of the last task of the page before.
@@ -135,6 +139,11 @@ func (db *DB) Tasks(ctx context.Context, f TaskFilter) ([]Task, error) {
 	and(f.Conversation, "conversation = ?")
 	and(f.Routine, "routine = ? AND routine <> ''")
 	and(f.Workspace, "workspace = ?")
+	if f.Pool {
+		and(f.Token, "(token = ? OR claimable)")
+	} else {
+		and(f.Token, "token = ?")
+	}
 	if f.Latest {
 		where += " AND latest"
 	}

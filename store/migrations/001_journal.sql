@@ -29,6 +29,7 @@ CREATE TABLE tasks (
     n            INTEGER PRIMARY KEY,
     id           TEXT NOT NULL UNIQUE,
     owner        TEXT NOT NULL,
+    token        TEXT NOT NULL,
     workspace    TEXT NOT NULL,
     conversation TEXT NOT NULL,
     title        TEXT NOT NULL,
