@@ -109,7 +109,10 @@ func (v *advance) apply(ctx context.Context, in machine.Input) error {
 	case machine.Create:
 		v.commit.Blockers = typed.Request.BlockedBy
 	case machine.Amend:
-		v.commit.Blockers = append([]string{}, typed.BlockedBy...)
+		// Blockers that stay are not looked up again, as one that succeeded may have been erased.
+		if !slices.Equal(typed.BlockedBy, t.Request.BlockedBy) {
+			v.commit.Blockers = append([]string{}, typed.BlockedBy...)
+		}
 	case machine.Claim:
 		if t.Row.Blocked() {
 			return tooLate("task %s is blocked", t.ID)

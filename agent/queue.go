@@ -128,6 +128,12 @@ func (q *Queue) state() (wakes int, idle bool) {
 	return q.wakes, q.wakes == q.seen
 }
 
+func (q *Queue) full() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.total >= q.agent.Limits.Running
+}
+
 func (q *Queue) dispatch(ctx context.Context, wakes int) error {
 	doomed, err := q.agent.DB.DoomedTasks(ctx)
 	if err != nil {
@@ -135,6 +141,13 @@ func (q *Queue) dispatch(ctx context.Context, wakes int) error {
 	}
 	if err := each(doomed, func(t store.Task) error { return q.agent.Runner.Send(ctx, t.ID, machine.Fail{Error: t.Doom}) }); err != nil {
 		return err
+	}
+	if len(doomed) > 0 {
+		signal(q.wake)
+	}
+	// A list read before a place is free would lack the tasks that its holder's end unblocks.
+	if q.full() {
+		return nil
 	}
 	ready, err := q.agent.DB.ReadyTasks(ctx, queuePage)
 	if err != nil {
@@ -146,9 +159,6 @@ func (q *Queue) dispatch(ctx context.Context, wakes int) error {
 	}
 	chosen := q.choose(ready)
 	q.mu.Unlock()
-	if len(doomed) > 0 {
-		signal(q.wake)
-	}
 	// Only progress calls for another round at once. A server that is stopping starts nothing, and would spin.
 	return each(chosen, func(t store.Task) error {
 		taken := false
