@@ -11,6 +11,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"errand/cli/terminal"
+	"errand/permissions/accounts"
 	"errand/store"
 )
 
@@ -78,8 +79,10 @@ func (c *session) hostBriefly(ctx context.Context, busy bool) (stop func() error
 				if user, _ := n.accounts.View().Authenticate(store.APIToken, c.token); user == nil {
 					c.token = ""
 				}
-				_, err := n.accounts.Bootstrap(ctx, "")
-				return err
+				if len(n.accounts.View().Users()) > 0 {
+					return nil
+				}
+				return n.accounts.AddUser(ctx, store.User{Name: accounts.FirstUser, Role: store.Admin})
 			},
 			ready: func(here notice) { ready <- here },
 		})

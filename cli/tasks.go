@@ -56,7 +56,7 @@ func completeTask(cmd *cobra.Command, args []string, _ string) ([]cobra.Completi
 		defer stop()
 		tasks, _ := client.List[agent.Task](ctx, c.api, "GET /api/tasks", nil, 20) // a shell has no place for an error
 		for _, task := range tasks {
-			offers = append(offers, cobra.CompletionWithDesc(task.ID, string(task.Status)+": "+terminal.Brief(task.Goal, 50)))
+			offers = append(offers, cobra.CompletionWithDesc(task.ID, string(task.Status)+": "+subject(task)))
 		}
 	}
 	return offers, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
@@ -64,6 +64,14 @@ func completeTask(cmd *cobra.Command, args []string, _ string) ([]cobra.Completi
 
 func statusFlag(cmd *cobra.Command) *string {
 	return cmd.Flags().String("status", "", "only those with this `status`, such as waiting or failed")
+}
+
+// subject is a task's request or, for a supplied plan, that plan's summary.
+func subject(task agent.Task) string {
+	if task.Goal == "" && task.Plan != nil {
+		task.Goal = task.Plan.Summary
+	}
+	return terminal.Brief(task.Goal, 60)
 }
 
 func minute(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }
@@ -74,7 +82,7 @@ func tasksCommand() *cobra.Command {
 	return reading(cmd, func(ctx context.Context, c *session, words []string) error {
 		query := url.Values{"status": {*status}, "q": {strings.Join(words, " ")}}
 		return printList(ctx, c, "GET /api/tasks", query, int(*limit), "ID STATUS CREATED REQUEST", func(t agent.Task) []string {
-			return []string{t.ID, string(t.Status), minute(t.Created), terminal.Brief(t.Goal, 60)}
+			return []string{t.ID, string(t.Status), minute(t.Created), subject(t)}
 		})
 	})
 }

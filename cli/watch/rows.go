@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -115,7 +116,9 @@ func proposalRows(d *agent.Decision, task *agent.Task) []t.Row {
 		say(t.Yellow, "Why", d.Reason)
 	}
 	for _, step := range task.Replaces {
-		say(t.Dim, "Replaces", step.ID+": "+cmp.Or(step.Title, step.Tool))
+		if !slices.ContainsFunc(d.Plan.Steps, func(now plan.Step) bool { return now.ID == step.ID && reflect.DeepEqual(now, step) }) {
+			say(t.Dim, "Replaces", step.ID+": "+cmp.Or(step.Title, step.Tool))
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(task.Inputs)) {
 		rows = append(rows, field("  ", "inputs."+name, task.Inputs[name])...)
@@ -151,7 +154,7 @@ func stepRows(s agent.Step) []t.Row {
 	if s.MayHaveHappened {
 		head = append(head, t.Yellow.Of(", but it may have happened"))
 	}
-	if !s.Started.IsZero() && !s.Ended.IsZero() {
+	if !s.Started.IsZero() && s.Ended.After(s.Started) {
 		head = append(head, t.Dim.Of("  "+s.Ended.Sub(s.Started).Round(time.Millisecond).String()))
 	}
 	return append([]t.Row{head}, trouble("    ", s.Error, s.Reason)...)
@@ -178,7 +181,10 @@ func outcomeRows(task *agent.Task) (rows []t.Row) {
 
 // Describe shows a task as it stands, all but its answer.
 func Describe(task *agent.Task) []t.Row {
-	rows := field("", "request", task.Goal)
+	var rows []t.Row
+	if task.Goal != "" {
+		rows = field("", "request", task.Goal)
+	}
 	if task.Plan != nil && !slices.ContainsFunc(task.Decisions, func(d agent.Decision) bool { return d.Kind == machine.KindPlan }) {
 		rows = append(append(rows, planRows(task.Plan, nil)...), t.Row{})
 		for _, step := range task.Steps {
