@@ -64,10 +64,16 @@ func exitCode(err error) int {
 
 // suggest ends a message about an unknown name, if one of the choices is near.
 func suggest(name, prefix string, choices []string) string {
-	if near := plan.Nearest(name, choices); near != "" {
-		return "; did you mean " + prefix + near + "?"
+	near := plan.Nearest(name, choices)
+	for _, choice := range choices { // as in address for addr, or data-dir for data
+		if near == "" && len(name) > 2 && (strings.HasPrefix(name, choice) || strings.HasPrefix(choice, name)) {
+			near = choice
+		}
 	}
-	return ""
+	if near == "" {
+		return ""
+	}
+	return "; did you mean " + prefix + near + "?"
 }
 
 func flagNames(flags *pflag.FlagSet) (names []string) {

@@ -14,6 +14,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
+
+	"errand/agent/plan"
 )
 
 func variableOf(name string) string {
@@ -80,7 +82,7 @@ func readConfig(path string, flags *pflag.FlagSet) error {
 		if failed := documents.Decode(&document); errors.Is(failed, io.EOF) {
 			return err
 		} else if failed != nil {
-			return fmt.Errorf("%s: %w", path, failed)
+			return fmt.Errorf("%s: %w%s", path, failed, plan.SyntaxHint(data))
 		}
 		root := document.Content[0]
 		if root.Kind != yaml.MappingNode && root.Tag != "!!null" {

@@ -67,6 +67,7 @@ func TestAConfigurationAsPeopleWriteIt(t *testing.T) {
 		"ERRAND_MODEL_URL: x":         "did you mean model-url?",
 		"model-url: a\nmodel_url: b":  "line 2: model_url is set twice",
 		"addr: a\n---\nmax-steps: -1": `line 3: max-steps is "-1": write a whole number above zero`,
+		"```yaml\naddr: a\n```":       "remove the ``` lines",
 		"model: [a, b]":               "model must be one value",
 		"addr=127.0.0.1:1":            "write one setting a line",
 	} {

@@ -82,10 +82,14 @@ func syntaxProblem(err error, data []byte) Problem {
 	if _, err := fmt.Sscanf(p.Message, "line %d:", &p.Line); err == nil {
 		_, p.Message, _ = strings.Cut(p.Message, ": ")
 	}
-	p.Message = "the plan is not valid YAML or JSON: " + p.Message
+	p.Message = "the plan is not valid YAML or JSON: " + p.Message + SyntaxHint(data)
+	return p
+}
+
+// SyntaxHint ends a message about YAML that cannot be read with the likely cause, if there is one.
+func SyntaxHint(data []byte) string {
 	if !utf8.Valid(data) {
-		p.Message += "; save the file as UTF-8"
-		return p
+		return "; save the file as UTF-8"
 	}
 	for _, cause := range [][2]string{
 		{"\\A\\s*```", "remove the ``` lines around it"},
@@ -95,11 +99,10 @@ func syntaxProblem(err error, data []byte) Problem {
 		{`[{\[,] *(\w+: +)?\$\{\{|: [^"'\n]*\$\{\{.*: .*\}\}`, `a ${{ }} needs "quotes" inside { } or [ ], and if it has ": " in it`},
 	} {
 		if regexp.MustCompile(cause[0]).Match(data) {
-			p.Message += "; " + cause[1]
-			break
+			return "; " + cause[1]
 		}
 	}
-	return p
+	return ""
 }
 
 // weigh follows the aliases without copying anything, until room runs out. An alias inside itself ends as too deep.

@@ -170,10 +170,15 @@ func trouble(indent, failure, reason string) (rows []t.Row) {
 	return rows
 }
 
+const maxFiles = 12
+
 // outcomeRows says what the records show of a task, whatever its answer claims.
 func outcomeRows(task *agent.Task) (rows []t.Row) {
-	for _, file := range task.Files {
+	for _, file := range task.Files[:min(len(task.Files), maxFiles)] {
 		rows = append(rows, t.Row{t.Dim.Of("  " + file.Change + " "), t.Plain.Of(file.Path)})
+	}
+	if more := len(task.Files) - maxFiles; more > 0 {
+		rows = append(rows, t.Row{t.Dim.Of(fmt.Sprintf("  and %d more files, which errand show --json lists", more))})
 	}
 	rows = append(rows, t.Row{marks[task.Status], t.Bold.Of("Task " + task.ID + ": " + string(task.Status))})
 	return append(rows, trouble("  ", task.Error, task.Reason)...)
