@@ -20,6 +20,8 @@ type Job struct {
 	machine.Ref
 	Claim int
 	Task  string
+	// Begin, if set, is the last thing that is asked before the call is made.
+	Begin func() error
 
 	request machine.Request
 	attempt int
@@ -121,6 +123,9 @@ func (h *host) generate(ctx context.Context) (machine.Result, error) {
 		text = machine.ThoughtDelta // an agent step's words are not the answer
 	}
 	client, err := h.agent.model(ctx, &j.request, j.Step == "")
+	if err == nil {
+		err = j.begin()
+	}
 	if err != nil {
 		return machine.Result{}, err
 	}
@@ -135,6 +140,9 @@ func (h *host) runTool(ctx context.Context) ([]byte, error) {
 			return nil, tools.NeverBegan(err)
 		}
 		defer release()
+	}
+	if err := h.job.begin(); err != nil {
+		return nil, err
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)

@@ -82,9 +82,16 @@ func (db *DB) TakeCall(ctx context.Context, task int64, claim int, worker string
 		AND NOT (? AND EXISTS (SELECT 1 FROM calls WHERE task = ? AND keeps AND worker <> ?))`, worker, keeps, task, claim, keeps, task, worker)
 }
 
-// Taker returns the worker that took a call, or "" if it is on offer. One that began outside a cluster is ErrNotFound.
-func (db *DB) Taker(ctx context.Context, task int64, claim int) (string, error) {
-	return one(ctx, db, column[string], `SELECT worker FROM calls WHERE task = ? AND claim = ?`, task, claim)
+// TakenWith returns nothing for a call that is on offer. Otherwise it returns the claims
+// that went to the same worker, or just its own if it began outside the cluster.
+func (db *DB) TakenWith(ctx context.Context, task int64, claim int) ([]int, error) {
+	worker, err := one(ctx, db, column[string], `SELECT worker FROM calls WHERE task = ? AND claim = ?`, task, claim)
+	if errors.Is(err, ErrNotFound) {
+		return []int{claim}, nil
+	} else if worker == "" {
+		return nil, err
+	}
+	return all(ctx, db, column[int], `SELECT claim FROM calls WHERE task = ? AND worker = ? ORDER BY claim`, task, worker)
 }
 
 // Home returns the worker that holds state for a task, or "".

@@ -37,7 +37,8 @@ func TestACallIsTakenOnceAndStateMakesAHome(t *testing.T) {
 	a, b, _ := nodes(t)
 	ctx := t.Context()
 	n := add(t, a, "a", "ann", func(c *store.Commit) { c.Handover = &store.Handover{Calls: []int{1, 2, 3}} }).N
-	same(t, must(b.Taker(ctx, n, 1)), "")
+	same(t, must(b.TakenWith(ctx, n, 1)), nil)
+	same(t, must(b.TakenWith(ctx, n, 4)), []int{4})
 	ok(t, a.TakeCall(ctx, n, 1, "w1", true))
 	is(t, a.TakeCall(ctx, n, 1, "w1", true), store.ErrTaken)
 	is(t, b.TakeCall(ctx, n, 4, "w2", false), store.ErrTaken)
@@ -48,6 +49,7 @@ func TestACallIsTakenOnceAndStateMakesAHome(t *testing.T) {
 	ok(t, b.LoseHome(ctx, n, "w1"))
 	ok(t, b.TakeCall(ctx, n, 2, "w2", true))
 	same(t, must(b.Home(ctx, n)), "w2")
+	same(t, must(b.TakenWith(ctx, n, 3)), []int{2, 3})
 }
 
 func TestAWakeupStaysUntilItsLatestCommitIsTaken(t *testing.T) {

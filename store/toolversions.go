@@ -35,6 +35,6 @@ func (db *DB) RecordTool(ctx context.Context, name string, version int, hash str
 
 func toolVersion(ctx context.Context, from source, name string, version int, hash string) (int, error) {
 	return one(ctx, from, column[int],
-		`SELECT version FROM tool_versions WHERE name = ? AND hash = ? AND ? IN (0, version) ORDER BY version DESC LIMIT 1`,
+		`SELECT version FROM tool_versions WHERE name = ? AND hash = ? AND CAST(? AS BIGINT) IN (0, version) ORDER BY version DESC LIMIT 1`,
 		name, hash, version)
 }

@@ -51,6 +51,8 @@ type Info struct {
 	Slow bool
 	// Look offers the tool to the planner before approval: it only reads the user's own data.
 	Look bool
+	// Keeps says that a call leaves state in its process, which the task's later calls need.
+	Keeps bool
 	// Data, if set, names the only arguments that may hold references.
 	Data []string
 	// Unavailable says why the tool cannot be used and what would enable it, or returns "".

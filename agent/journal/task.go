@@ -195,9 +195,23 @@ func (t *Task) Forget() { *t = *New(t.db, t.Row) }
 
 // Refold reads the task afresh.
 func (t *Task) Refold(ctx context.Context) error {
-	fresh, err := Load(ctx, t.db, t.Row.ID)
+	fresh := New(t.db, t.Row)
+	err := fresh.Renew(ctx)
 	if err == nil {
 		*t = *fresh
+	}
+	return err
+}
+
+// Renew is CatchUp for a task that another process may be changing. The row is read last:
+// one that is newer than the fold only makes the next commit try again, but an older one would be stored.
+func (t *Task) Renew(ctx context.Context) error {
+	if err := t.CatchUp(ctx); err != nil {
+		return err
+	}
+	row, err := t.db.Task(ctx, t.Row.ID)
+	if err == nil {
+		t.Row = row
 	}
 	return err
 }

@@ -87,8 +87,8 @@ type Fail struct{ Error string }
 // Tick says that time has passed.
 type Tick struct{}
 
-// Restart says that the process which made the calls in flight is gone.
-type Restart struct{}
+// Restart says that the process which made the calls in flight is gone. If others make calls too, Claims names that one's.
+type Restart struct{ Claims []int }
 
 // Expanded answers Expand: Count items, or a reason to skip the step, or an error.
 type Expanded struct {

@@ -148,8 +148,9 @@ func (in Amend) apply(m *move) error {
 
 func (Tick) apply(*move) error { return nil }
 
-func (Restart) apply(m *move) error {
-	if !m.Active {
+func (in Restart) apply(m *move) error {
+	lost := slices.DeleteFunc(slices.Clone(m.inFlight), func(c *Call) bool { return in.Claims != nil && !slices.Contains(in.Claims, c.Claim) })
+	if !m.Active || in.Claims != nil && len(lost) == 0 {
 		return nil
 	}
 	m.emit(Event{Type: TaskRestarted})
@@ -157,7 +158,9 @@ func (Restart) apply(m *move) error {
 		m.stop(Event{Status: Failed, Error: fmt.Sprintf(
 			"the task was restarted %d times without finishing a call, and may be what stops the server; see the server's log", maxRestarts)})
 	}
-	m.loseCalls("the server stopped during the call")
+	for _, c := range lost {
+		m.result(c, Result{Error: "the server stopped during the call", Transient: true}, true)
+	}
 	return nil
 }
 

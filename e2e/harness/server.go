@@ -27,10 +27,14 @@ type Server struct {
 	Data, Workspace, Link string
 	// Args and Env are added to the harness's own, and may be changed between launches.
 	Args, Env []string
+	// Database and Temporal are empty for a server that is on its own.
+	Database, Temporal string
 
-	cmd    *exec.Cmd
-	exited chan struct{}
-	log    *output
+	isWorker bool
+	worker   *Server
+	cmd      *exec.Cmd
+	exited   chan struct{}
+	log      *output
 }
 
 // Start launches a server in new folders.
@@ -49,12 +53,18 @@ func New(t testing.TB, args ...string) *Server {
 		Client: &Client{T: t, Token: "errand_" + rand.Text()}, Args: args, log: &output{},
 		Data: filepath.Join(dir, "data"), Workspace: filepath.Join(dir, "workspace"),
 	}
+	s.useServices()
+	s.endWithTest()
+	return s
+}
+
+func (s *Server) endWithTest() {
+	t := s.T
 	t.Cleanup(func() {
 		if s.Kill(); t.Failed() {
 			t.Logf("the server's log:\n%s", s.Log())
 		}
 	})
-	return s
 }
 
 // Model is the flag pair that points a server at a scripted model.
@@ -72,6 +82,7 @@ func (s *Server) Command(args ...string) *exec.Cmd {
 	cmd := exec.Command(Binary(s.T), args...)
 	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "ERRAND_") || strings.HasPrefix(v, "OTEL_") })
 	own := []string{"ERRAND_DATA=" + s.Data, "ERRAND_WORKSPACE=" + s.Workspace, "ERRAND_TOKEN=" + s.Token, "ERRAND_TIMEZONE=UTC"}
+	own = append(own, "ERRAND_DATABASE="+s.Database, "ERRAND_TEMPORAL="+s.Temporal)
 	cmd.Env = slices.Concat(inherited, own, s.Env)
 	return cmd
 }
@@ -86,7 +97,11 @@ func (s *Server) Launch() {
 		addr = strings.TrimPrefix(s.URL, "http://")
 	}
 	from, exited := len(s.Log()), make(chan struct{})
-	cmd := s.Command(append([]string{"serve", "--addr", addr}, s.Args...)...)
+	command := []string{"serve", "--addr", addr}
+	if s.isWorker {
+		command = []string{"worker"}
+	}
+	cmd := s.Command(append(command, s.Args...)...)
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = s.log, s.log, time.Second
 	if err := cmd.Start(); err != nil {
 		s.T.Fatal(err)
@@ -102,6 +117,9 @@ func (s *Server) Launch() {
 			s.T.Fatalf("the server exited: %v", cmd.ProcessState)
 		default:
 		}
+		if s.isWorker {
+			return strings.Contains(s.Log()[from:], "taking tasks")
+		}
 		found := greeting.FindStringSubmatch(s.Log()[from:])
 		if found == nil {
 			return false
@@ -111,6 +129,7 @@ func (s *Server) Launch() {
 		}
 		return true
 	})
+	s.launchOwnWorker()
 }
 
 // Process is the running program.
@@ -132,6 +151,10 @@ func (s *Server) Restart() {
 func (s *Server) end(signal os.Signal) int {
 	if s.cmd == nil {
 		return 0
+	}
+	if w := s.worker; w != nil {
+		s.worker = nil
+		w.end(signal)
 	}
 	_ = s.cmd.Process.Signal(signal) // it may have ended already
 	select {

@@ -49,7 +49,7 @@ type screenshotIn struct {
 func (b *Browser) info(verb string, effect tools.Effect) tools.Info {
 	doc, _ := docs.ReadFile(verb + ".md") // embedded
 	return tools.Info{
-		Name: prefix + verb, Version: 1, Description: string(doc), Effect: effect,
+		Name: prefix + verb, Version: 1, Description: string(doc), Effect: effect, Keeps: true,
 		Unavailable: func(context.Context, *tools.Env) string {
 			if _, err := b.find(); err != nil {
 				return err.Error()

@@ -35,6 +35,7 @@ func (s *server) define(remote *sdk.Tool) (*tools.Tool, error) {
 			Description: s.secrets.mask(cmp.Or(remote.Description, remote.Title, remote.Name)),
 			// Only the admin can say that a call may repeat. A server's annotations are its own claims.
 			Effect: cmp.Or(s.effects[remote.Name], tools.Once),
+			Keeps:  s.perTask,
 		},
 		Input: input, Output: outputSchema(remote.OutputSchema), Assess: t.assess, Run: t.run,
 	})
