@@ -9,7 +9,6 @@ import (
 	"errand/agent"
 	"errand/agent/journal"
 	"errand/agent/machine"
-	"errand/store"
 )
 
 // runInput is AG-UI's RunAgentInput. The app's own tools and state are not used: only our tools pass the gate.
@@ -54,16 +53,23 @@ func (c chat) startRun(ctx context.Context, in *runInput) (id string, after int,
 	if err != nil {
 		return "", 0, err
 	}
-	ask, err := caller(ctx).ask(&NewTask{Goal: text, Conversation: "agui" + journal.Hash([]byte(in.ThreadID))[:24]})
+	ask, err := caller(ctx).ask(&NewTask{Goal: text})
 	if err != nil {
 		return "", 0, err
 	}
-	ask.Key, ask.KeyHash = ask.Conversation+"/"+journal.Hash([]byte(in.RunID)), journal.Hash([]byte(text))
-	rows, err := c.agent.DB.Tasks(ctx, store.TaskFilter{Owner: ask.Who.User, Conversation: ask.Conversation, Limit: 1})
-	if err != nil {
+	// A thread's tasks share the start of their keys, which leads to their conversation.
+	prefix := "agui/" + journal.Hash([]byte(in.ThreadID))[:32]
+	ask.ID = agent.NewID()
+	ask.Key, ask.KeyHash = prefix+ask.ID, journal.Hash([]byte(in.RunID+"/"+text))
+	switch rows, err := c.agent.DB.TasksKeyed(ctx, ask.Who.User, prefix, 1); {
+	case err != nil:
 		return "", 0, err
-	} else if len(rows) == 0 {
+	case len(rows) == 0:
 		earlier.importInto(&ask)
+	case rows[0].KeyHash == ask.KeyHash: // the run was sent again
+		return rows[0].ID, 0, nil
+	default:
+		ask.Conversation = rows[0].Conversation
 	}
 	id, err = c.agent.Submit(ctx, ask)
 	return id, 0, err

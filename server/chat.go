@@ -74,15 +74,9 @@ var refusals = []string{"reject", "deny", "fail", "skip", "revise", "edit"}
 
 // decide answers a decision of t. Agreeing to one that has closed, in the page or by a retry, just goes on with the task.
 func (c chat) decide(ctx context.Context, t *journal.Task, id string, choice agent.Choice) (err error) {
-	if t.Decision(id) != nil {
-		if err := caller(ctx).NeedApprover(); err != nil {
-			return err
-		}
-	}
-	choice.Who = caller(ctx).Who()
-	if t.Decision(id) == nil {
+	if choice.Who = caller(ctx).Who(); t.Decision(id) == nil {
 		_, err = t.Answerable(id, choice.Choice)
-	} else {
+	} else if err = caller(ctx).NeedApprover(); err == nil {
 		err = c.agent.Decide(ctx, id, choice)
 	}
 	if errors.Is(err, machine.ErrTooLate) && (t.Result != nil || !slices.Contains(refusals, choice.Choice)) {

@@ -45,6 +45,8 @@ func New(cfg Config, parts Parts) (*Server, error) {
 	connectionRoutes(s.api, parts.Vault)
 	s.metricRoutes(a.DB, parts.Metrics)
 	s.protocolRoutes(a)
+	s.planSchemaRoutes()
+	s.describeEvents()
 	s.pageRoutes()
 	return s, nil
 }
