@@ -131,8 +131,12 @@ func (a *Agent) checkAsk(ctx context.Context, t *journal.Task, ask *Ask) error {
 			return invalid("%v", err)
 		}
 	}
-	if ask.Conversation != "" && ask.Conversation != ask.ID && Confined(ctx) != "" {
-		if _, err := a.Conversation(ctx, ask.Who.User, ask.Conversation); err != nil {
+	if ask.Conversation != "" && Confined(ctx) != "" {
+		// Whether a conversation must exist already is for the store to say.
+		switch last, err := a.DB.Conversation(ctx, ask.Who.User, ask.Conversation); {
+		case err == nil && !Reaches(ctx, last.Token):
+			return fmt.Errorf("conversation %s: %w", ask.Conversation, store.ErrNotFound)
+		case err != nil && !errors.Is(err, store.ErrNotFound):
 			return err
 		}
 	}
