@@ -32,6 +32,9 @@ type Advanced struct {
 	Queued bool
 }
 
+// slice is about how long one Advance goes on answering queries.
+const slice = 100 * time.Millisecond
+
 // advance is one attempt to apply inputs and commit the outcome.
 type advance struct {
 	*Agent
@@ -135,7 +138,8 @@ func (v *advance) apply(ctx context.Context, in machine.Input) error {
 			return err
 		}
 	}
-	for v.out.Query != nil {
+	// Skipped steps follow one another with no call between them. Past a slice, the rest waits for a tick, so that a cancel gets its turn.
+	for first := true; v.out.Query != nil && (first || time.Since(v.at.Now) < slice); first = false {
 		if err := machine.Next(&t.State, v.at, v.answer(ctx, *v.out.Query), &v.out); err != nil {
 			return err
 		}

@@ -28,6 +28,9 @@ func (w *world) do(command string) string {
 	case "room":
 		w.full = false
 		w.advance(Tick{})
+	case "tired":
+		w.tired = true
+		return ""
 	case "hold":
 		w.hold = true
 		return ""

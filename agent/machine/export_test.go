@@ -4,6 +4,6 @@ import "time"
 
 // Folded is the part of the state that follows from the journal.
 func (s State) Folded() State {
-	s.seen = time.Time{}
+	s.seen, s.asking = time.Time{}, false
 	return s
 }

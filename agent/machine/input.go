@@ -19,6 +19,7 @@ type Moment struct {
 
 // Output is what the machine wants done. The caller answers Query, if any, with another input,
 // and so on until none is left. Then it commits all the events, and only then performs the effects.
+// It may also leave a query unanswered, which is then put again at the next tick.
 type Output struct {
 	Events  []Event
 	Effects []Effect

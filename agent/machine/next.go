@@ -51,11 +51,11 @@ func Next(s *State, at Moment, in Input, out *Output) error {
 	if err := in.apply(m); err != nil {
 		return err
 	}
-	s.seen = at.Now
 	for seq := -1; seq != s.Seq && out.Query == nil; {
 		seq = s.Seq
 		m.proceed()
 	}
+	s.seen, s.asking = at.Now, out.Query != nil
 	return nil
 }
 
@@ -76,7 +76,7 @@ func (m *move) proceed() {
 	switch {
 	case m.Result != nil:
 	case m.Stopping != nil:
-		if !idle && !m.Now.Before(m.Wake()) {
+		if !idle && !m.Now.Before(m.Stopping.Time.Add(stopGrace)) {
 			m.loseCalls("it did not stop when told to")
 		} else if idle {
 			m.finish(Event{Status: m.Stopping.Status, Error: m.Stopping.Error, Reason: m.Stopping.Reason, By: m.Stopping.By})

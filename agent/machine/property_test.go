@@ -60,6 +60,9 @@ func (g *game) maybe(n int, options ...string) string {
 
 func (g *game) play() (broken any) {
 	defer func() { broken = recover() }()
+	if g.IntN(4) == 0 {
+		g.run("tired")
+	}
 	limit, steps := g.maybe(8, "time=20s", "time=1500500us"), ""
 	if g.IntN(3) > 0 {
 		steps = g.steps()

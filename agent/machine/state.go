@@ -81,8 +81,9 @@ type State struct {
 	inFlight []*Call // calls whose result is due
 	sleeping []*Call // calls that wait to retry
 	boxes    []*Call // agent steps that are under way
-	// seen is when Next last ran. It is no part of the fold: without it, Wake only asks for a tick that has nothing to do.
-	seen time.Time
+	// seen is when Next last ran, and asking says that it left a query. They serve Wake, and are no part of the fold.
+	seen   time.Time
+	asking bool
 }
 
 // Step is an approved step and what became of it.
@@ -287,7 +288,7 @@ func (s *State) Allowance(c *Call) func(Stop) bool {
 	}
 }
 
-// Wake is when the task next needs a Tick, or the zero time.
+// Wake is when the task next needs a Tick, or the zero time. Ask it of a state that has just been through Next.
 func (s *State) Wake() (at time.Time) {
 	// What was due but held back is moved on by whatever held it, and must not hide later moments from the clock.
 	sooner := func(t time.Time) {
@@ -297,6 +298,8 @@ func (s *State) Wake() (at time.Time) {
 	}
 	switch {
 	case s.Result != nil:
+	case s.asking:
+		at = s.seen.Add(time.Millisecond)
 	case s.Stopping != nil:
 		at = s.Stopping.Time.Add(stopGrace)
 	case s.Lease != nil:

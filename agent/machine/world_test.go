@@ -19,6 +19,8 @@ type world struct {
 	hold bool
 	// full means that there is no place for a queued task.
 	full bool
+	// tired answers only one query for each input.
+	tired bool
 	// gate says how a call, or all of a step's, is to be answered. The default is to allow it.
 	gate map[string]string
 	// claims keeps the latest attempt of each call, also once it is stale.
@@ -43,7 +45,7 @@ func (w *world) advance(in Input) {
 	at := Moment{Now: w.now, Jitter: 0.5, Hold: w.hold}
 	apply := func(in Input) error {
 		err := Next(&w.State, at, in, &out)
-		for n := 0; err == nil && out.Query != nil; n++ {
+		for n := 0; err == nil && out.Query != nil && (n == 0 || !w.tired); n++ {
 			require(n < 1000, "the machine keeps asking %+v", out.Query)
 			must(0, Next(&w.State, at, w.answer(*out.Query), &out))
 		}

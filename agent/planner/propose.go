@@ -25,6 +25,11 @@ func (p *Planner) propose(ctx context.Context, t *journal.Task, args []byte, rev
 		if proposal, err = review(ctx, t, written, machine.Planner); err == nil {
 			return proposal, nil
 		}
+	} else {
+		err = plan.Diagnose(args, func(written *plan.Plan) error {
+			_, err := review(ctx, t, written, machine.Planner)
+			return err
+		})
 	}
 	var attempts []string
 	for _, turn := range t.Loop.Turns[t.Loop.Round:] {

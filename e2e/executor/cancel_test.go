@@ -63,6 +63,20 @@ func TestCancelFromEveryState(t *testing.T) {
 	web.saw("GET /status/404", "POST /status/500", "GET /hold/retry", "GET /hold/call", "POST /hold/call", "GET /last")
 }
 
+// No call is made here: each item is skipped, after millions of operations.
+func TestCancelStopsCostlyConditions(t *testing.T) {
+	s, _ := start(t)
+	task := s.Submit(object{"approve": true, "inputs": object{"list": make([]int, 1000)}, "plan": s.Plan(`
+steps:
+  - id: a
+    tool: calculator
+    args: {expression: "1"}
+    for_each: ${{ inputs.list }}
+    if: ${{ inputs.list.exists(a, slice(inputs.list, 0, 200).exists(b, a + b < item)) }}`)})
+	task.Follow().Until("item.finished")
+	steps(t, task.Cancel().Is("cancelled"), "a=cancelled")
+}
+
 func TestCancelEndsACommandAndItsChildren(t *testing.T) {
 	s, _ := start(t)
 	held := holdPipe(t, s)

@@ -17,7 +17,7 @@ import (
 	"errand/e2e/harness"
 )
 
-var slow = flag.Bool("slow", false, "also run the tests that wait for a heartbeat and for a write deadline")
+var slow = flag.Bool("slow", false, "also run the tests that take about a minute")
 
 // peakMB is the most memory that the server has held.
 func peakMB(s *harness.Server) (mb int) {
@@ -67,7 +67,7 @@ func subscribe(t *testing.T, s *harness.Server, path string) *http.Response {
 func flood(s *harness.Server, megabytes int) (wal int64) {
 	plan := s.Plan(`steps: [{id: a, tool: calculator, args: {expression: "1"}}]`)
 	for range megabytes * 40 {
-		s.Submit(object{"goal": strings.Repeat("-", 26<<10), "plan": plan})
+		s.Submit(object{"inputs": object{"bulk": strings.Repeat("-", 26<<10)}, "plan": plan})
 		wal = max(wal, must(os.Stat(filepath.Join(s.Data, "errand.db-wal"))).Size())
 	}
 	return wal
@@ -76,14 +76,14 @@ func flood(s *harness.Server, megabytes int) (wal int64) {
 func TestAStalledReaderDelaysNobodyAndPinsNothing(t *testing.T) {
 	s, _ := start(t)
 	stalled := subscribe(t, s, "/api/events") //nolint:bodyclose // its connection is closed
-	// With no checkpoint, the log would hold all that is written: each goal twice over.
+	// With no checkpoint, the log would hold all 12 MB and the pages that each commit writes again.
 	if wal := flood(s, 12); wal > 12<<20 {
 		t.Errorf("the write-ahead log grew to %d MB", wal>>20)
 	}
 	last, created := note(s.Client, "last", ""), 0
 	for lines := bufio.NewScanner(stalled.Body); !strings.Contains(lines.Text(), last.ID); {
 		if !lines.Scan() {
-			t.Skip("the machine is so slow that the reader was dropped")
+			t.Fatal("the reader was dropped: ", lines.Err())
 		} else if lines.Text() == "event: task.created" {
 			created++
 		}

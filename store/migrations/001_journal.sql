@@ -25,8 +25,9 @@ CREATE TABLE blobs (
 );
 
 -- What lists and queues need to know of a task. It is written with the events that it follows from.
+-- No n is used twice, because a reader may still hold that of a deleted task.
 CREATE TABLE tasks (
-    n            INTEGER PRIMARY KEY,
+    n            INTEGER PRIMARY KEY AUTOINCREMENT,
     id           TEXT NOT NULL UNIQUE,
     owner        TEXT NOT NULL,
     token        TEXT NOT NULL,
