@@ -23,7 +23,7 @@ func BenchmarkFirstLoad(b *testing.B) {
 	s := harness.Start(b)
 	var bytes float64
 	for b.Loop() {
-		tab := drive.Open(b, s.URL+s.Call("POST /api/users/admin/link", nil).Field("url"))
+		tab := drive.Open(b, s.Call("POST /api/users/admin/link", nil).Field("url"))
 		tab.See("Choose a model")
 		bytes = drive.Eval[float64](tab, `performance.getEntries().reduce((sum, entry) => sum + (entry.transferSize ?? 0), 0)`)
 	}
@@ -69,7 +69,9 @@ func BenchmarkLongOutput(b *testing.B) {
 	const printed = `document.querySelector(".log pre")?.textContent.includes("line 100000 ")`
 	var stalls, reloads, results []float64
 	for n := 0; b.Loop(); n++ {
-		command := fmt.Sprintf(`seq -f "line %%g of what a long build prints" 100000; until [ -e done%d ]; do sleep 0.1; done`, n)
+		// The server leaves out of the live output what is printed any faster, and the page is to get every line.
+		command := fmt.Sprintf(`for i in $(seq 0 2000 98000); do seq -f "line %%g of a build" $((i+1)) $((i+2000)); sleep 0.12; done
+			until [ -e done%d ]; do sleep 0.1; done`, n)
 		task := s.Submit(harness.Object{"plan": harness.Object{"steps": []harness.Object{
 			{"id": "print", "title": "Print a lot", "tool": "shell", "args": harness.Object{"command": command, "read_only": true}},
 		}}})

@@ -1,6 +1,8 @@
 package page
 
 import (
+	"encoding/json"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -20,6 +22,8 @@ func TestFromSignInLinkToAnswerAndUndo(t *testing.T) {
 	a.server.Write("trip/ideas.md", "Somewhere with canals.\n")
 	a.See("What needs doing?")
 	a.Inspect("new-chat")
+	a.Click("Find a free hour")
+	a.Until(`document.activeElement.value.startsWith("Find a free hour this week")`)
 
 	proposal, planning := modeltest.Hang(propose(site.fill(`{"summary": "Compare Ghent and Bruges, and hold the weekend", "steps": [
 		{"id": "ghent", "title": "Read about Ghent", "tool": "web_fetch", "args": {"url": "SITE/ghent"}},
@@ -161,6 +165,28 @@ func TestConversationsCanBeSearchedRenamedAndDeleted(t *testing.T) {
 	a.Click("Tell me about pears")
 	a.See("Noted.")
 	a.Gone("New chat")
+}
+
+func TestALongConversationOpensAtItsEndOrAtATask(t *testing.T) {
+	a := start(t)
+	body := harness.Object{"approve": true, "plan": json.RawMessage(`{"steps": [{"id": "sum", "tool": "calculator", "args": {"expression": "1"}}]}`)}
+	var tasks []*harness.Task
+	for i := range 45 {
+		body["goal"] = fmt.Sprint("Request ", i)
+		tasks = append(tasks, a.server.Submit(body).Wait())
+		body["conversation"] = tasks[0].Conversation
+	}
+	inView := func(goal string, of int) {
+		t.Helper()
+		a.Until(fmt.Sprintf(`((all) => all.length === %d && all.some((p) => p.textContent === %q &&
+			p.getBoundingClientRect().top >= 0 && p.getBoundingClientRect().bottom < innerHeight))([...document.querySelectorAll(".request p")])`, of, goal))
+	}
+	a.Visit("#/chat/" + tasks[0].Conversation)
+	inView("Request 44", 40)
+	a.Click("Show earlier messages")
+	inView("Request 5", 45)
+	a.Visit("#/tasks/" + tasks[2].ID)
+	inView("Request 2", 45)
 }
 
 func TestAttachmentsGoToTheChosenWorkspace(t *testing.T) {
