@@ -21,6 +21,8 @@ type Conditions struct {
 	Hold bool
 	// Admit, if set, is asked for a place when the inputs leave the task ready to start.
 	Admit func() bool
+	// Handover, if set, leaves the calls on offer in the database, and gives no jobs. Advance fills in what starts.
+	Handover *store.Handover
 }
 
 // Advanced is what a runner must do after a commit.
@@ -30,6 +32,8 @@ type Advanced struct {
 	Interrupts []int
 	// Queued says that some task now waits for a place.
 	Queued bool
+	// Wakes says that a wake-up was stored.
+	Wakes bool
 }
 
 // slice is about how long one Advance goes on answering queries.
@@ -43,6 +47,7 @@ type advance struct {
 	out    machine.Output
 	passes map[machine.Ref]*gate.Pass
 	commit store.Commit
+	starts bool // the task takes a place
 }
 
 // Advance applies inputs to a task and commits the events, as one. The caller holds the task alone.
@@ -80,9 +85,13 @@ func (v *advance) run(ctx context.Context, cond Conditions, inputs []machine.Inp
 		if err := v.apply(ctx, machine.Start{}); err != nil {
 			return Advanced{}, err
 		}
+		v.starts = true
 	}
 	if len(v.out.Events) == 0 {
 		return Advanced{}, nil
+	}
+	if cond.Handover != nil {
+		v.handOver(*cond.Handover)
 	}
 	// Commit first. If we acted and then crashed, the journal would show
 	// no start, and recovery would run a once step a second time.
@@ -92,11 +101,11 @@ func (v *advance) run(ctx context.Context, cond Conditions, inputs []machine.Inp
 	for _, observe := range v.Observers {
 		observe(t, v.out.Events)
 	}
-	done := Advanced{Queued: v.commit.Queued}
+	done := Advanced{Queued: v.commit.Queued, Wakes: v.commit.Wakes()}
 	for _, e := range v.out.Effects {
 		if e.Interrupt {
 			done.Interrupts = append(done.Interrupts, e.Claim)
-		} else {
+		} else if cond.Handover == nil {
 			done.Jobs = append(done.Jobs, v.job(ctx, t, e, v.passes[e.Ref]))
 		}
 	}

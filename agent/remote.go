@@ -9,8 +9,18 @@ import (
 	"errand/agent/gate"
 	"errand/agent/journal"
 	"errand/agent/machine"
+	"errand/store"
 	"errand/tools"
 )
+
+func (v *advance) handOver(h store.Handover) {
+	for _, e := range v.out.Effects {
+		if !e.Interrupt {
+			h.Calls = append(h.Calls, e.Claim)
+		}
+	}
+	h.Starts, v.commit.Handover = v.starts, &h
+}
 
 // JobOf prepares a call in flight whose start another process may have committed. A pass cannot travel,
 // so the call goes through the gate again, and must come out as it was journalled.

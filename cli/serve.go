@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"errand/agent/embedded"
 	"errand/permissions/accounts"
 	"errand/server"
 )
@@ -40,6 +39,9 @@ type hosting struct {
 
 // host runs a server until stopping ends.
 func host(ctx, stopping context.Context, s *settings, how hosting) (err error) {
+	if how.brief && s.clustered() {
+		return misuse(errors.New("in a cluster, a command needs an API node: set ERRAND_URL and ERRAND_TOKEN"))
+	}
 	stopping, stop := context.WithCancel(stopping)
 	defer stop()
 	n, err := openNode(ctx, s)
@@ -64,27 +66,26 @@ func host(ctx, stopping context.Context, s *settings, how hosting) (err error) {
 	if err := how.welcome(n, local); err != nil {
 		return err
 	}
-	here, err := n.notice(ctx, local)
-	if err != nil {
-		return err
+	// A cluster's data folder is on many machines, where one node's local address would lead elsewhere.
+	var here notice
+	if !s.clustered() {
+		if here, err = n.notice(ctx, local); err == nil && !how.idle {
+			err = n.announce(here)
+		}
 	}
 	stopTasks := func(time.Duration) error { return nil }
-	if !how.idle {
-		if err := n.announce(here); err != nil {
-			return err
-		}
-		runner, err := embedded.Start(ctx, n.agent)
-		if err != nil {
-			return err
-		}
-		stopTasks = runner.Stop
+	if err == nil && !how.idle {
+		stopTasks, err = n.startRunner(ctx)
+	}
+	if err != nil {
+		return err
 	}
 	how.ready(here)
 
 	requests, endRequests := context.WithCancel(ctx)
 	defer endRequests()
 	web := &http.Server{
-		Handler: handler, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
+		Handler: n.current(handler), ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
 		BaseContext: func(net.Listener) context.Context { return requests },
 	}
 	var wg sync.WaitGroup

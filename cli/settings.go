@@ -10,6 +10,7 @@ import (
 
 	"errand/agent"
 	"errand/agent/model"
+	"errand/agent/temporal"
 	"errand/server"
 	"errand/tools/sandbox"
 	"errand/tools/undo"
@@ -27,6 +28,10 @@ type settings struct {
 	// values are the settings that have flags, as text, once they are resolved.
 	values map[string]string
 
+	database, workerMetrics string
+	workerSlots             int
+	temporal                temporal.Config
+
 	server  server.Config
 	model   agent.ModelSettings
 	calls   model.Config
@@ -36,7 +41,7 @@ type settings struct {
 
 // secrets have no flag, because every user of a machine can read a command line.
 func (s *settings) secrets() map[string]*string {
-	return map[string]*string{"model-key": &s.model.Key, "token": &s.token}
+	return map[string]*string{"model-key": &s.model.Key, "token": &s.token, "temporal-api-key": &s.temporal.APIKey}
 }
 
 func (s *settings) define(f *pflag.FlagSet) {
@@ -85,6 +90,8 @@ func (s *settings) define(f *pflag.FlagSet) {
 	f.Var(counted(&s.sandbox.Processes, 0), "shell-processes", "processes for one command (default 512)")
 	f.StringSliceVar(&s.sandbox.Programs, "shell-programs", nil, "more `folders` that commands may read; each one's bin is on PATH")
 	f.StringVar((*string)(&s.sandbox.Only), "sandbox", "", "use only this sandbox `level` (default the strongest that works)")
+
+	s.defineCluster(f)
 }
 
 // defaultData is the user's data folder. On Linux that is not the one for configuration, which people sync and share.

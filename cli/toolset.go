@@ -68,7 +68,7 @@ func (n *node) openTools(ctx context.Context, registry *tools.Registry, key *con
 
 // hidden lists what no command may see. Both configuration files can hold secrets.
 func (n *node) hidden(context.Context) ([]string, error) {
-	paths := []string{n.data, n.config, n.mcpConfig, n.workspace + "-users"}
+	paths := []string{n.data, n.config, n.mcpConfig, n.temporal.Key, n.workspace + "-users"}
 	for _, w := range n.accounts.View().Workspaces() {
 		paths = append(paths, w.Dir)
 	}

@@ -24,6 +24,9 @@ type Room struct {
 	Chosen bool
 }
 
+// Wakes reports whether the commit leaves a wake-up.
+func (c *Commit) Wakes() bool { return c.Handover != nil && c.Handover.Wake && !c.Passing }
+
 func (t *tx) handOver(c *Commit, task *Task) (err error) {
 	h := c.Handover
 	if h.Starts {
@@ -39,7 +42,7 @@ func (t *tx) handOver(c *Commit, task *Task) (err error) {
 	if err == nil && task.Phase == Ended {
 		err = t.exec(`DELETE FROM calls WHERE task = ?`, task.N)
 	}
-	if err == nil && h.Wake && !c.Passing {
+	if err == nil && c.Wakes() {
 		err = t.exec(`INSERT INTO wakeups (task, seq) VALUES (?, ?) ON CONFLICT (task) DO UPDATE SET seq = excluded.seq`, task.ID, c.End())
 	}
 	return err
