@@ -136,5 +136,5 @@ func calendarRoutes(api huma.API, calendars *calendar.Service) {
 			text, _, err := calendars.Export(ctx, call, in.on())
 			return &download{"text/calendar; charset=utf-8", `attachment; filename="calendar.ics"`, []byte(text)}, err
 		})
-	})
+	}, repliesWithText("text/calendar", "The calendar, in iCalendar format"))
 }

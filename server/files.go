@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"net/http"
 	"strings"
 	"syscall"
@@ -116,7 +117,15 @@ func fileRoutes(api huma.API, maxUpload int64) {
 		})
 	}, func(op *huma.Operation) {
 		op.Description = "Honours Range. A folder is listed, as the workspace is."
-		op.Responses = map[string]*huma.Response{"200": {Description: "The file", Content: bytes}}
+		content := maps.Clone(bytes)
+		for _, kind := range shownInline {
+			content[kind] = bytes["application/octet-stream"]
+		}
+		content["application/json"] = jsonOf[List[files.Entry]](api)
+		op.Responses = map[string]*huma.Response{
+			"200": {Description: "The file, or a folder's entries", Content: content},
+			"206": {Description: "A Range of the file"}, "304": {Description: "The file has not changed"},
+		}
 	})
 
 	handle(api, "PUT "+file, "Upload a file", func(ctx context.Context, in *struct {
@@ -134,7 +143,12 @@ func fileRoutes(api huma.API, maxUpload int64) {
 			}
 			return &uploaded{http.StatusCreated, entry}, err
 		})
-	}, created, func(op *huma.Operation) { op.RequestBody = &huma.RequestBody{Content: bytes} })
+	}, created, func(op *huma.Operation) {
+		op.RequestBody = &huma.RequestBody{Content: bytes}
+		op.Responses = map[string]*huma.Response{
+			"200": {Description: "The file was replaced", Content: map[string]*huma.MediaType{"application/json": jsonOf[files.Entry](api)}},
+		}
+	})
 
 	handle(api, "DELETE "+file, "Delete a file or empty folder", func(ctx context.Context, in *FilePath) (*none, error) {
 		return browsing(ctx, in.Name, func(d *files.Direct) (*none, error) { return nil, d.Delete(in.Path) })

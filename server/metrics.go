@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"context"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"errand/store"
 	"errand/telemetry"
 )
@@ -24,8 +22,5 @@ func (s *Server) metricRoutes(db *store.DB, metrics *telemetry.Metrics) {
 		var out bytes.Buffer
 		metrics.Write(&out, tasks, s.Streams())
 		return &text{"text/plain; version=0.0.4; charset=utf-8", out.Bytes()}, nil
-	}, func(op *huma.Operation) {
-		content := map[string]*huma.MediaType{"text/plain": {Schema: &huma.Schema{Type: huma.TypeString}}}
-		op.Responses = map[string]*huma.Response{"200": {Description: "Prometheus's text format", Content: content}}
-	})
+	}, repliesWithText("text/plain", "Prometheus's text format"))
 }

@@ -89,3 +89,30 @@ func (d *duration) UnmarshalText(text []byte) error {
 func (duration) Schema(huma.Registry) *huma.Schema {
 	return &huma.Schema{Type: huma.TypeString, Examples: []any{"30s"}}
 }
+
+func jsonOf[T any](api huma.API) *huma.MediaType {
+	return &huma.MediaType{Schema: api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "")}
+}
+
+// repliesWithText is the option for an operation whose reply is not JSON.
+func repliesWithText(mediaType, description string) func(*huma.Operation) {
+	return func(op *huma.Operation) {
+		content := map[string]*huma.MediaType{mediaType: {Schema: &huma.Schema{Type: huma.TypeString}}}
+		op.Responses = map[string]*huma.Response{"200": {Description: description, Content: content}}
+	}
+}
+
+// describeProblems says that any operation can fail, which Huma leaves out where several replies are listed,
+// and that a problem's errors may be those of a plan.
+func (s *Server) describeProblems() {
+	content := map[string]*huma.MediaType{"application/problem+json": jsonOf[huma.ErrorModel](s.api)}
+	for _, item := range s.api.OpenAPI().Paths {
+		for _, op := range []*huma.Operation{item.Get, item.Post, item.Put, item.Patch, item.Delete} {
+			if op != nil {
+				op.Responses["default"] = &huma.Response{Description: "A problem", Content: content}
+			}
+		}
+	}
+	errors := s.api.OpenAPI().Components.Schemas.Map()["ErrorModel"].Properties["errors"]
+	errors.Items = &huma.Schema{AnyOf: []*huma.Schema{errors.Items, jsonOf[plan.Problem](s.api).Schema}}
+}
