@@ -74,6 +74,7 @@ func flood(s *harness.Server, megabytes int) (wal int64) {
 }
 
 func TestAStalledReaderDelaysNobodyAndPinsNothing(t *testing.T) {
+	onSQLite(t)
 	s, _ := start(t)
 	stalled := subscribe(t, s, "/api/events") //nolint:bodyclose // its connection is closed
 	// With no checkpoint, the log would hold all 12 MB and the pages that each commit writes again.
@@ -106,6 +107,7 @@ func TestHeartbeatAndWriteDeadline(t *testing.T) {
 }
 
 func TestAFullDiskCorruptsNothing(t *testing.T) {
+	onSQLite(t)
 	t.Parallel()
 	web := newSite(t)
 	s := harness.New(t, harness.Allow(web.URL))

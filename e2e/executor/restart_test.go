@@ -106,6 +106,7 @@ func TestACommandDiesWithTheServer(t *testing.T) {
 }
 
 func TestASecondServerIsRefused(t *testing.T) {
+	onSQLite(t)
 	s, web := start(t)
 	task := begin(s.Client, web.in(onePost))
 	call := web.next()

@@ -54,6 +54,12 @@ func start(t *testing.T, args ...string) (*harness.Server, *site) {
 	return harness.Start(t, append(args, harness.Allow(web.URL))...), web
 }
 
+func onSQLite(t *testing.T) {
+	if harness.Clustered() {
+		t.Skip("this is about the database in the data folder")
+	}
+}
+
 func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
 	s.mu.Lock()

@@ -59,6 +59,7 @@ func TestBuiltInDefinitionsKeepTheirVersions(t *testing.T) {
 }
 
 func TestAKnownVersionWithOtherContentIsRefused(t *testing.T) {
+	onSQLite(t)
 	t.Parallel()
 	first, s := harness.Start(t), harness.New(t)
 	db := must(store.Open(t.Context(), s.Data))
