@@ -29,10 +29,7 @@ func (c *RoutineChange) altersRuns() bool {
 	return c.Plan != nil || c.Schedule != nil || c.Timezone != nil || c.Workspace != nil || c.Inputs != nil
 }
 
-// Approves reports whether the change lets something run. Renaming and pausing do not.
-func (c *RoutineChange) Approves() bool { return c.altersRuns() || c.Paused != nil && !*c.Paused }
-
-// SaveRoutine changes a routine, or adds one if id is "". If the change Approves, Who must be one who may approve.
+// SaveRoutine changes a routine, or adds one if id is "". That approves its plan's hash, so Who must be one who may approve.
 func (a *Agent) SaveRoutine(ctx context.Context, who permissions.Who, id string, change RoutineChange) (r store.Routine, err error) {
 	if id != "" {
 		return a.updateRoutine(ctx, who.User, id, func(r *store.Routine) error { return a.applyChange(ctx, who, r, change, time.Now()) })

@@ -23,10 +23,9 @@ const (
 	LowestPriority  = 9
 	defaultPriority = 3
 	maxBlockers     = 100
-	// Discovered work is bounded in both directions.
-	maxDepth    = 5
-	maxChildren = 50
-	maxTitle    = 80
+	// The store bounds how many tasks one task leads to.
+	maxDepth = 5
+	maxTitle = 80
 )
 
 // Ask is a request for a task. Its caller has made sure that Who may send Approve.
@@ -180,11 +179,7 @@ func (a *Agent) checkParent(ctx context.Context, t *journal.Task) error {
 	if r.Depth = parent.Request.Depth + 1; r.Depth > maxDepth {
 		return invalid("this task would be %d tasks away from one that a person asked for, past the limit of %d", r.Depth, maxDepth)
 	}
-	children, err := a.DB.Children(ctx, parent.ID)
-	if err == nil && children >= maxChildren {
-		return invalid("task %s has already led to %d tasks, which is the limit", parent.ID, maxChildren)
-	}
-	return err
+	return nil
 }
 
 func (a *Agent) checkAttachments(t *journal.Task) error {

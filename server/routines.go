@@ -58,11 +58,11 @@ func showRoutine(a *agent.Agent, r store.Routine) Routine {
 // saveRoutine needs one who may approve, as saving is approving.
 func saveRoutine(ctx context.Context, a *agent.Agent, id string, in *RoutineFields) (_ *reply[Routine], err error) {
 	change := agent.RoutineChange{Name: in.Name, Schedule: in.Schedule, Timezone: in.Timezone, Workspace: in.Workspace, Paused: in.Paused}
-	if change.Plan, err = in.Plan.decode(); err == nil {
-		change.Inputs, err = in.Inputs.fields()
+	if err = caller(ctx).NeedApprover(); err == nil {
+		change.Plan, err = in.Plan.decode()
 	}
-	if err == nil && change.Approves() {
-		err = caller(ctx).NeedApprover()
+	if err == nil {
+		change.Inputs, err = in.Inputs.fields()
 	}
 	if err == nil && id != "" {
 		err = mayChange(ctx, a, id)

@@ -25,6 +25,17 @@ const (
 // Blocked reports whether the task waits for another, or is about to fail with it.
 func (t *Task) Blocked() bool { return t.Phase == blocked || t.Phase == doomed }
 
+// maxChildren is checked with the insert, so that requests that come at once cannot pass it together.
+const maxChildren = 50
+
+func (t *tx) roomForChild(parent string) error {
+	n, err := one(context.Background(), t, column[int], `SELECT count(*) FROM tasks WHERE parent = ? AND parent <> ''`, parent)
+	if err == nil && n >= maxChildren {
+		return fmt.Errorf("%w: task %s has already led to %d tasks, which is the limit", ErrConflict, parent, maxChildren)
+	}
+	return err
+}
+
 func (t *tx) setBlockers(task *Task, ids []string) error {
 	ctx := context.Background()
 	if err := t.exec(`DELETE FROM blockers WHERE task = ?`, task.N); err != nil {

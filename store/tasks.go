@@ -45,6 +45,11 @@ func (t *tx) insertTask(task *Task) (err error) {
 			return cmp.Or(err, ErrRepeated)
 		}
 	}
+	if task.Parent != "" {
+		if err := t.roomForChild(task.Parent); err != nil {
+			return err
+		}
+	}
 	if task.Routine != "" {
 		last, err := one(ctx, t, taskFields, `SELECT `+taskColumns+` FROM tasks WHERE routine = ? AND routine <> '' ORDER BY n DESC LIMIT 1`, task.Routine)
 		if err == nil && last.Phase != Ended {
@@ -88,11 +93,6 @@ func (db *DB) TaskByKey(ctx context.Context, owner, key string) (Task, error) {
 
 func taskByKey(ctx context.Context, from source, owner, key string) (Task, error) {
 	return one(ctx, from, taskFields, `SELECT `+taskColumns+` FROM tasks WHERE owner = ? AND request_key = ? AND request_key <> ''`, owner, key)
-}
-
-// Children counts the tasks that were discovered from one.
-func (db *DB) Children(ctx context.Context, id string) (int, error) {
-	return one(ctx, db, column[int], `SELECT count(*) FROM tasks WHERE parent = ? AND parent <> ''`, id)
 }
 
 // TaskFilter chooses tasks. An empty field chooses all.

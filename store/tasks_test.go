@@ -25,7 +25,6 @@ func TestListsChooseAndPage(t *testing.T) {
 			}
 		}
 		same(t, must(db.Task(ctx, "b")), *b)
-		same(t, must(db.Children(ctx, "a")), 1)
 		same(t, must(db.WaitingConversations(ctx, "ann")), []string{"a"})
 
 		is(t, db.RenameConversation(ctx, "bob", "a", "Mine"), store.ErrNotFound)
