@@ -23,13 +23,14 @@ type Decision struct {
 	Args  json.RawMessage `json:"args,omitempty" doc:"The call's arguments, resolved"`
 	Error string          `json:"error,omitempty"`
 
-	Plan         *plan.Plan `json:"plan,omitempty"`
-	PlanHash     string     `json:"plan_hash,omitempty"`
-	Writes       []Remark   `json:"writes,omitzero" doc:"What the plan changes"`
-	Sends        []Remark   `json:"sends,omitzero" doc:"Which hosts it contacts, and with what private data"`
-	Irreversible []Remark   `json:"irreversible,omitzero" doc:"What undo cannot reverse"`
-	Denied       []Remark   `json:"denied,omitzero" doc:"What the rules will refuse"`
-	Schedule     *Schedule  `json:"schedule,omitempty"`
+	Plan         *plan.Plan     `json:"plan,omitempty"`
+	Inputs       map[string]any `json:"inputs,omitempty" doc:"Those that the plan would run with, apart from its defaults"`
+	PlanHash     string         `json:"plan_hash,omitempty"`
+	Writes       []Remark       `json:"writes,omitzero" doc:"What the plan changes"`
+	Sends        []Remark       `json:"sends,omitzero" doc:"Which hosts it contacts, and with what private data"`
+	Irreversible []Remark       `json:"irreversible,omitzero" doc:"What undo cannot reverse"`
+	Denied       []Remark       `json:"denied,omitzero" doc:"What the rules will refuse"`
+	Schedule     *Schedule      `json:"schedule,omitempty"`
 }
 
 // Remark is a plain statement about a step.
@@ -72,7 +73,7 @@ func toolOf(t *journal.Task, step string) string {
 
 func (a *Agent) describePlan(t *journal.Task, v *Decision) error {
 	p := t.Pending
-	v.Plan, v.PlanHash = wholePlan(p, t.Merged(p)), p.Hash
+	v.Plan, v.Inputs, v.PlanHash = wholePlan(p, t.Merged(p)), t.Request.Inputs, p.Hash
 	v.Writes, v.Sends, v.Irreversible, v.Denied = []Remark{}, []Remark{}, []Remark{}, []Remark{}
 	for i := range p.Terms {
 		step, terms := &p.Plan.Steps[i], &p.Terms[i]

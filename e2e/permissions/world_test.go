@@ -47,7 +47,10 @@ func newWorld(t *testing.T, text string) *world {
 	config := filepath.Join(t.TempDir(), "mcp.json")
 	put(t, config, fmt.Sprintf(`{"mcpServers": {"desk": {"url": %q, "effects": {"search": "read"}}}}`, listen(w.desk())))
 	model := modeltest.Func(t, func(r modeltest.Request) modeltest.Reply {
-		script, _ := w.scripts.Load(r.Model)
+		script, ok := w.scripts.Load(r.Model)
+		if !ok {
+			return modeltest.Text("Hello.")
+		}
 		return script.(func(modeltest.Request) modeltest.Reply)(r)
 	})
 	w.Server = harness.Start(t, harness.Model(model, harness.Allow(w.site, w.evil), "--mcp-config", config)...)
