@@ -1,21 +1,18 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"errand/agent"
-	"errand/agent/journal"
-	"errand/agent/machine"
 	"errand/cli/backup"
-	"errand/store"
 )
 
 func backupCommand() *cobra.Command {
@@ -53,11 +50,15 @@ func restoreCommand() *cobra.Command {
 		}
 		defer lock.Close()
 		cancelled := 0
-		err = backup.Restore(ctx, in, s.data, func(dir string) (err error) {
+		err = backup.Restore(ctx, in, s.data, func(dir string) error {
 			staged := *s
 			staged.data, staged.mcpConfig = dir, ""
-			cancelled, err = cancelUnfinished(ctx, &staged)
-			return err
+			n, err := openNode(ctx, &staged)
+			if err != nil {
+				return err
+			}
+			cancelled, err = n.agent.Restored(ctx, time.Now())
+			return errors.Join(err, n.close())
 		})
 		if err == nil {
 			fmt.Fprintf(os.Stderr, "Restored into %s. Unfinished tasks cancelled: %d.\n", s.data, cancelled)
@@ -71,10 +72,10 @@ func onDataFolder(cmd *cobra.Command, run func(ctx context.Context, s *settings,
 	s := &settings{}
 	flags := s.attach(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := s.resolve(flags); err != nil {
+		if err := cmp.Or(s.resolve(flags), checkOwner(s.data)); err != nil {
 			return err
 		}
-		if database := flags.Lookup("database"); database != nil && database.Changed {
+		if s.database != "" {
 			return misuse(errors.New("with --database, use pg_dump and pg_restore, and copy the data folder after the dump"))
 		}
 		ctx, stop := untilSignal(cmd.Context())
@@ -82,30 +83,4 @@ func onDataFolder(cmd *cobra.Command, run func(ctx context.Context, s *settings,
 		return run(ctx, s, args[0])
 	}
 	return cmd
-}
-
-// cancelUnfinished keeps restored tasks from going on. They may have done so after the backup, and would do it twice.
-func cancelUnfinished(ctx context.Context, s *settings) (count int, err error) {
-	n, err := openNode(ctx, s)
-	if err != nil {
-		return 0, err
-	}
-	defer func() { err = errors.Join(err, n.close()) }()
-	for _, status := range []machine.Status{machine.Queued, machine.Planning, machine.Waiting, machine.Running} {
-		rows, err := n.db.Tasks(ctx, store.TaskFilter{Status: string(status), Limit: math.MaxInt32})
-		if err != nil {
-			return count, err
-		}
-		for _, row := range rows {
-			if row.Claimable {
-				continue
-			}
-			// The restart accounts for the calls that were in flight.
-			if _, err := n.agent.Advance(ctx, journal.New(n.db, row), agent.Conditions{Hold: true}, machine.Cancel{}, machine.Restart{}); err != nil {
-				return count, err
-			}
-			count++
-		}
-	}
-	return count, nil
 }

@@ -21,6 +21,9 @@ const poll = 25 * time.Millisecond
 // borrow makes sure that a server is using the data folder until giveBack. If none is, this process runs one.
 // Every command holds the guests' lock shared, and one that runs the server takes it alone before it stops.
 func (c *session) borrow(ctx context.Context, busy bool) (giveBack func() error, err error) {
+	if err := checkOwner(c.data); err != nil {
+		return nil, err
+	}
 	if err := os.MkdirAll(c.data, 0o700); err != nil {
 		return nil, fmt.Errorf("cannot make the data folder: %w", err)
 	}
@@ -56,6 +59,7 @@ func (c *session) outstay(ctx context.Context, guests *flock.Flock) error {
 	if alone, err := guests.TryLock(); alone || err != nil {
 		return err
 	}
+	os.Stdout.Close() // a guest may be the other end of the pipe, and reading to its end
 	c.screen.Print(terminal.Row{terminal.Dim.Of("Waiting for the other commands that use this one's server.")})
 	_, _ = guests.TryLockContext(ctx, poll) // an interruption ends the wait
 	return nil

@@ -14,8 +14,8 @@ import (
 	"errand/cli/client"
 )
 
-// noticeFile, in the data folder, tells commands on this machine how to reach the server. Whoever can read it
-// can read the database and the key beside it, so it gives away nothing more.
+// noticeFile, in the data folder, tells commands on this machine how to reach the server.
+// It holds an admin's token, for whoever owns the folder, and so could as well write one into the database.
 const noticeFile = "server.json"
 
 type notice struct {

@@ -58,6 +58,7 @@ func TestABackupOfABusyServerRestores(t *testing.T) {
 	}
 	run(s, 1, "restore", planFile(t, string(whole[:len(whole)-4]))).shows("nothing was restored")
 	run(s, 0, "restore", archive)
+	run(s, 0, "migrate").lists("up to date")
 	s.Launch()
 
 	s.Task(unfinished.ID).Is(machine.Cancelled)
@@ -65,4 +66,17 @@ func TestABackupOfABusyServerRestores(t *testing.T) {
 	holds(s, "a.txt", "before")
 	call := `{steps: [{id: h, tool: http_request, args: {method: GET, url: "` + echo.URL + `", connection: api}}], result: "${{ h.text }}"}`
 	run(s, 0, "run", "-y", planFile(t, call)).prints("true\n")
+}
+
+func TestRootLeavesNothingInAnotherUsersDataFolder(t *testing.T) {
+	if t.Parallel(); os.Geteuid() != 0 {
+		t.Skip("only root can enter another user's folder")
+	}
+	s := harness.New(t)
+	run(s, 0, "users")
+	if err := os.Chown(filepath.Join(s.Data, "secrets.key"), 4321, 4321); err != nil {
+		t.Fatal(err)
+	}
+	run(s, 2, "backup", "errand.tar.gz").shows("sudo -u '#4321'")
+	run(s, 2, "users").shows("sudo -u '#4321'")
 }

@@ -152,6 +152,7 @@ func TestACommandsServerStaysForItsGuests(t *testing.T) {
 	second := start(s, "run", "-y", fetching(t, url))
 	await(t, arrived)
 	first.types("y\n").shows("Waiting for the other commands")
+	harness.Eventually(t, "the answer", func() bool { return first.line() == "Written" })
 	close(release)
 	second.exits(0).prints("at last\n")
 	first.exits(0)
