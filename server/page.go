@@ -10,7 +10,6 @@ import (
 	"path"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -26,68 +25,83 @@ var pageTypes = map[string]string{
 	".html": "text/html; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8", ".svg": "image/svg+xml",
 }
 
+// page is the embedded page, ready to send.
+type page struct {
+	// version is a hash of all the files. It is in their addresses, so a browser need never ask for one twice.
+	version string
+	files   map[string][]byte
+	// preloads names the modules that every visit needs, which a browser would otherwise find one round trip at a time.
+	preloads string
+}
+
+var loadPage = sync.OnceValues(func() (*page, error) {
+	p, hash := &page{files: map[string][]byte{}}, sha256.New()
+	var first []string
+	err := fs.WalkDir(web.Files, "static", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := web.Files.ReadFile(name)
+		name = strings.TrimPrefix(name, "static/")
+		p.files[name] = content
+		fmt.Fprintf(hash, "%s %d %s", name, len(content), content)
+		switch path.Dir(name) {
+		case "core", "frame", "chat", "plan":
+			first = append(first, "</static/"+name+">; rel=modulepreload")
+		}
+		return err
+	})
+	p.version = fmt.Sprintf("%.6x", hash.Sum(nil))
+	versioned := strings.NewReplacer("/static/", "/static/"+p.version+"/")
+	p.files["index.html"] = []byte(versioned.Replace(string(p.files["index.html"])))
+	p.preloads = versioned.Replace(strings.Join(first, ", "))
+	return p, err
+})
+
 // pageRoutes serves the page at / and its files under /static, to anyone.
 func (s *Server) pageRoutes() {
-	var assets sync.Map // by name, each made when it is first asked for
-	serve := func(c echo.Context, name string) error {
-		a, ok := assets.Load(name)
-		if !ok {
-			content, err := web.Files.ReadFile(name)
-			if err != nil {
-				return echo.ErrNotFound
-			}
-			a, _ = assets.LoadOrStore(name, newAsset(content))
+	serve := func(c echo.Context) error {
+		p, err := loadPage()
+		if err != nil {
+			return err
 		}
-		h := c.Response().Header()
-		h.Set("Content-Type", pageTypes[path.Ext(name)])
+		h, name, caching := c.Response().Header(), c.Param("*"), "no-cache"
+		if c.Path() == "/" {
+			name = "index.html"
+			h.Set("Link", p.preloads)
+		} else if c.Param("version") == p.version { // a tab from before an upgrade asks for another
+			caching = "max-age=31536000, immutable"
+		}
+		content, ok := p.files[name]
+		if !ok {
+			return echo.ErrNotFound
+		}
+		h.Set("Cache-Control", caching)
 		h.Set("Content-Security-Policy", pagePolicy)
 		h.Set("Cross-Origin-Opener-Policy", "same-origin")
-		a.(asset).ServeHTTP(c.Response(), c.Request())
-		return nil
-	}
-	methods, links := []string{http.MethodGet, http.MethodHead}, sync.OnceValue(preloadLinks)
-	s.echo.Match(methods, "/", func(c echo.Context) error {
-		c.Response().Header().Set("Link", links())
-		return serve(c, "static/index.html")
-	})
-	s.echo.Match(methods, "/static/*", func(c echo.Context) error { return serve(c, "static/"+c.Param("*")) })
-	s.open("/", "/static/*")
-}
-
-// preloadLinks names the modules that every visit needs, which a browser would otherwise find one round trip at a time.
-func preloadLinks() string {
-	var links []string
-	for _, folder := range []string{"core", "frame", "chat", "plan"} {
-		names, _ := fs.Glob(web.Files, "static/"+folder+"/*.js") // the pattern is valid
-		for _, name := range names {
-			links = append(links, "</"+name+">; rel=modulepreload")
+		if h.Set("Vary", "Accept-Encoding"); strings.Contains(c.Request().Header.Get("Accept-Encoding"), "gzip") {
+			h.Set("Content-Encoding", "gzip")
+			content = gzipped(name, content)
 		}
+		return c.Blob(http.StatusOK, pageTypes[path.Ext(name)], content)
 	}
-	return strings.Join(links, ", ")
+	for _, route := range []string{"/", "/static/:version/*"} {
+		s.echo.Match([]string{http.MethodGet, http.MethodHead}, route, serve)
+		s.open(route)
+	}
 }
 
-// asset is one file of the page.
-type asset struct {
-	plain, gzipped []byte
-	hash           string
-}
+var gzippedFiles sync.Map
 
-func newAsset(content []byte) asset {
+// gzipped compresses each of the page's files once.
+func gzipped(name string, content []byte) []byte {
+	if packed, ok := gzippedFiles.Load(name); ok {
+		return packed.([]byte)
+	}
 	var packed bytes.Buffer
 	z := gzip.NewWriter(&packed)
 	_, _ = z.Write(content) // a buffer does not fail
 	_ = z.Close()
-	return asset{content, packed.Bytes(), fmt.Sprintf("%.12x", sha256.Sum256(content))}
-}
-
-func (a asset) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	content, tag, h := a.plain, a.hash, w.Header()
-	if strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
-		content, tag = a.gzipped, tag+"-gzip"
-		h.Set("Content-Encoding", "gzip")
-	}
-	h.Set("ETag", `"`+tag+`"`)
-	h.Set("Vary", "Accept-Encoding")
-	h.Set("Cache-Control", "no-cache")
-	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(content))
+	gzippedFiles.Store(name, packed.Bytes())
+	return packed.Bytes()
 }

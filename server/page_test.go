@@ -14,7 +14,7 @@ func TestPageIsOpenToAllUnderAStrictPolicy(t *testing.T) {
 	h.pageRoutes()
 	index := h.call("", "GET /", "").want(http.StatusOK)
 	// A worker is held to the policy that comes with its own script.
-	for _, r := range []*response{index, h.call("", "GET /static/worker.js", "").want(http.StatusOK)} {
+	for _, r := range []*response{index, h.call("", "GET /static/any/worker.js", "").want(http.StatusOK)} {
 		policy := r.Header().Get("Content-Security-Policy")
 		if !strings.HasPrefix(policy, "default-src 'none'") || !strings.Contains(policy, "frame-ancestors 'none'") || strings.Contains(policy, "unsafe-") {
 			t.Errorf("%s: the policy is %q", r.call, policy)
@@ -29,15 +29,16 @@ func TestPageIsOpenToAllUnderAStrictPolicy(t *testing.T) {
 			t.Errorf("%s has no type", path)
 		}
 	}
-	for _, path := range []string{"/static/missing.js", "/static/core", "/static/../web.go"} {
+	for _, path := range []string{"/static/any/missing.js", "/static/any/core", "/static/any/../../web.go"} {
 		h.call("", "GET "+path, "").want(http.StatusNotFound)
 	}
 }
 
-func TestPageFilesAreCompressedAndRevalidated(t *testing.T) {
+func TestPageFilesAreCompressedAndCachedByVersion(t *testing.T) {
 	h := newHarness(t)
 	h.pageRoutes()
-	const route = "GET /static/core/dom.js"
+	index := h.call("", "GET /", "")
+	route := "GET " + regexp.MustCompile(`/static/\w+/frame/main.js`).FindString(index.Body.String())
 	plain, packed := h.call("", route, ""), h.call("", route, "", "Accept-Encoding", "gzip")
 	z, err := gzip.NewReader(packed.Body)
 	if err != nil {
@@ -46,6 +47,10 @@ func TestPageFilesAreCompressedAndRevalidated(t *testing.T) {
 	if unpacked, err := io.ReadAll(z); err != nil || string(unpacked) != plain.Body.String() {
 		t.Errorf("the compressed file differs (%v)", err)
 	}
-	h.call("", route, "", "If-None-Match", plain.Header().Get("ETag")).want(http.StatusNotModified)
-	h.call("", route, "", "If-None-Match", packed.Header().Get("ETag")).want(http.StatusOK)
+	stale := h.call("", "GET /static/older/frame/main.js", "").want(http.StatusOK)
+	for r, want := range map[*response]string{index: "no-cache", plain: "immutable", stale: "no-cache"} {
+		if got := r.Header().Get("Cache-Control"); !strings.Contains(got, want) {
+			t.Errorf("%s: Cache-Control is %q, want %s", r.call, got, want)
+		}
+	}
 }

@@ -13,8 +13,8 @@ export async function chat([conversation, target], signal) {
     const writing = composer(undefined, "default", signal);
     return dropZone(h("div.chat.fresh", welcome(writing)), writing.attach);
   }
-  const { scroller, progress, load } = thread(conversation, signal, (cursor) =>
-    getPage(url`/api/tasks?conversation=${conversation}&limit=40`, cursor),
+  const { scroller, progress, load } = thread(conversation, signal, (cursor, limit) =>
+    getPage(url`/api/tasks?conversation=${conversation}&limit=${limit}`, cursor),
   );
   const latest = await load(target);
   if (!latest) throw new Error("This conversation does not exist. It may have been deleted.");

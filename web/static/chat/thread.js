@@ -7,7 +7,9 @@ import { ended } from "./live.js";
 import { progressLine } from "./progress.js";
 import { taskView } from "./task.js";
 
-/** @param {string} conversation @param {AbortSignal} signal @param {(cursor: string) => Promise<Page<Task>>} fetchPage */
+const pageSize = 40;
+
+/** @param {string} conversation @param {AbortSignal} signal @param {(cursor: string, limit: number) => Promise<Page<Task>>} fetchPage */
 export function thread(conversation, signal, fetchPage) {
   /** @type {Map<string, ReturnType<typeof taskView>>} */
   const views = new Map();
@@ -49,7 +51,7 @@ export function thread(conversation, signal, fetchPage) {
 
   /** @param {string} cursor */
   async function addPage(cursor) {
-    const page = await fetchPage(cursor);
+    const page = await fetchPage(cursor, pageSize);
     add(page.items);
     const more = async () => {
       const top = list.firstElementChild;
@@ -61,7 +63,7 @@ export function thread(conversation, signal, fetchPage) {
   }
 
   const addNewest = coalesced(async () => {
-    for (let page = await fetchPage(""); ; page = await fetchPage(page.next)) {
+    for (let page = await fetchPage("", 2); ; page = await fetchPage(page.next, pageSize)) {
       const joined = !views.size || page.items.some((task) => views.has(task.id));
       add(page.items);
       if (joined || !page.next) break;

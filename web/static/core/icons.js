@@ -34,8 +34,17 @@ const paths = {
 
 /** @typedef {keyof typeof paths} IconName */
 
-/** @param {IconName} name */
+/** @type {Partial<Record<IconName, Element>>} */
+const drawn = {};
+
+/** A copy is quicker to make, and a long conversation has thousands. @param {IconName} name */
 export function icon(name) {
+  drawn[name] ??= draw(name);
+  return drawn[name].cloneNode(true);
+}
+
+/** @param {IconName} name */
+function draw(name) {
   const [svg, path] = ["svg", "path"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
   svg.setAttribute("viewBox", "0 0 24 24");
   svg.setAttribute("class", "icon");

@@ -32,9 +32,10 @@ export const onTasksChanged = (signal, refresh) =>
 /** @param {string} user @param {(offline: boolean) => void} onState */
 export function connect(user, onState) {
   const shared = "SharedWorker" in globalThis;
-  const name = shared ? `events of ${user}` : `events ${Math.random()}`;
+  const worker = import.meta.resolve("../worker.js");
+  const name = shared ? `events of ${user} by ${worker}` : `events ${Math.random()}`;
   const rules = { createScriptURL: (/** @type {string} */ address) => address };
-  const script = (globalThis.trustedTypes?.createPolicy("stream", rules) ?? rules).createScriptURL("/static/worker.js");
+  const script = (globalThis.trustedTypes?.createPolicy("stream", rules) ?? rules).createScriptURL(worker);
   const channel = new BroadcastChannel(name);
   channel.onmessage = (/** @type {MessageEvent<{state?: string, events?: TaskEvent[]}>} */ { data }) => {
     if (data.state === "signedout") return dispatchEvent(new Event("signedout"));

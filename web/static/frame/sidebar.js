@@ -6,7 +6,7 @@ import { coalesced, onTasksChanged } from "../core/stream.js";
 import { conversations } from "./conversations.js";
 import { markCurrent } from "./router.js";
 
-export const brand = () => h("span.brand", el("img", { src: "/static/icon.svg", alt: "" }), "Errand");
+export const brand = () => h("span.brand", el("img", { src: import.meta.resolve("../icon.svg"), alt: "" }), "Errand");
 
 /** @param {string} screen @param {import("../core/icons.js").IconName} picture @param {...Child} words */
 const link = (screen, picture, ...words) => el("a.place", { href: `#/${screen}` }, icon(picture), words);
