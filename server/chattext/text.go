@@ -8,6 +8,7 @@ import (
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 )
@@ -71,7 +72,10 @@ var (
 	// Apps draw some code blocks, and the drawing may load things.
 	drawn   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?i)(```|~~~)\\s*(mermaid|vega|plantuml)") })
 	address = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?i)(https?://|\\bwww\\.)[^\\s<>\"`]+") })
-	parser  = sync.OnceValue(goldmark.DefaultParser)
+	// A table's cell ends a code span, and so can bring an image out of one.
+	markdown = sync.OnceValue(func() goldmark.Markdown {
+		return goldmark.New(goldmark.WithExtensions(extension.Table, extension.Linkify))
+	})
 )
 
 // Answer returns an answer as it is, or in a code block if rendering it could send data away. exposed says that its author had read
@@ -89,7 +93,7 @@ func risky(answer string, exposed bool, vouched func(string) bool) (found bool) 
 		return true
 	}
 	source := []byte(answer)
-	_ = ast.Walk(parser().Parse(text.NewReader(source)), func(n ast.Node, _ bool) (ast.WalkStatus, error) { // the visitor does not fail
+	_ = ast.Walk(markdown().Parser().Parse(text.NewReader(source)), func(n ast.Node, _ bool) (ast.WalkStatus, error) { // the visitor does not fail
 		switch n := n.(type) {
 		case *ast.Image:
 			found = true
