@@ -63,7 +63,7 @@ func TestAConfigurationAsPeopleWriteIt(t *testing.T) {
 		t.Errorf("got %+v, %v", s, err)
 	}
 	for config, want := range map[string]string{
-		"addr: x\nmodle: y":           "line 2: modle is not a setting; did you mean model?",
+		"addr: x\nmodl: y":            "line 2: modl is not a setting; did you mean model?",
 		"ERRAND_MODEL_URL: x":         "did you mean model-url?",
 		"model-url: a\nmodel_url: b":  "line 2: model_url is set twice",
 		"addr: a\n---\nmax-steps: -1": `line 3: max-steps is "-1": write a whole number above zero`,
