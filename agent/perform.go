@@ -149,7 +149,7 @@ func (h *host) runTool(ctx context.Context) ([]byte, error) {
 	h.deadline, h.timer = time.Now().Add(h.Timeout), time.AfterFunc(h.Timeout, func() { cancel(context.DeadlineExceeded) })
 	defer h.timer.Stop()
 
-	out, err := h.Bound.Run(ctx, &tools.Call{Env: h.Env, Key: h.Key, Attempt: h.job.attempt, Host: h})
+	out, err := h.Bound.Run(ctx, &tools.Call{Env: h.Env, Key: h.Key, Attempt: h.job.attempt, Undoable: h.Assessment.Irreversible == "", Host: h})
 	if err != nil && errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
 		cause, _ := errors.AsType[*tools.TransientError](err)
 		return nil, &tools.TransientError{

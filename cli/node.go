@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/thlib/go-timezone-local/tzlocal"
 
 	"errand/agent"
 	"errand/agent/gate"
@@ -87,6 +88,9 @@ func (n *node) openAccounts(ctx context.Context) (err error) {
 		if cfg.Zone, err = time.LoadLocation(n.timezone); err != nil {
 			return fmt.Errorf("--timezone is %q: write an IANA zone such as Europe/Brussels", n.timezone)
 		}
+	} else if name, err := tzlocal.RuntimeTZ(); err == nil {
+		// Go calls the machine's zone "Local", which means nothing to a model, a calendar or another node.
+		cfg.Zone, _ = time.LoadLocation(name) // nil leaves it at that
 	}
 	n.accounts, err = accounts.Open(ctx, n.db, cfg)
 	return err

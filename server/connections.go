@@ -23,9 +23,12 @@ type ConnectionName struct {
 	Name string `path:"name"`
 }
 
-func respondConnection(c connection.Connection, err error) (*reply[connection.Connection], error) {
+// savedConnection answers a change, after pinning the server's key if the caller may contact it.
+func savedConnection(ctx context.Context, vault *connection.Vault, c connection.Connection, err error) (*reply[connection.Connection], error) {
 	if errors.Is(err, connection.ErrInvalid) {
 		err = accounts.Invalid("%v", err)
+	} else if err == nil && caller(ctx).mayTest(c) == nil {
+		c = vault.Pin(ctx, caller(ctx).Name, c)
 	}
 	return respond(c, err)
 }
@@ -54,7 +57,8 @@ func connectionRoutes(api huma.API, vault *connection.Vault) {
 		if err := caller(ctx).NeedUnlimited(); err != nil {
 			return nil, err
 		}
-		return respondConnection(vault.Add(ctx, caller(ctx).Name, in.Body.Name, in.Body.Kind, in.Body.Fields))
+		conn, err := vault.Add(ctx, caller(ctx).Name, in.Body.Name, in.Body.Kind, in.Body.Fields)
+		return savedConnection(ctx, vault, conn, err)
 	}, created)
 
 	handle(api, "GET /api/connections/{name}", "Get a connection", func(ctx context.Context, in *ConnectionName) (*reply[connection.Connection], error) {
@@ -68,7 +72,8 @@ func connectionRoutes(api huma.API, vault *connection.Vault) {
 		if err := caller(ctx).NeedUnlimited(); err != nil {
 			return nil, err
 		}
-		return respondConnection(vault.Change(ctx, caller(ctx).Name, in.Name, in.Body))
+		conn, err := vault.Change(ctx, caller(ctx).Name, in.Name, in.Body)
+		return savedConnection(ctx, vault, conn, err)
 	})
 
 	handle(api, "DELETE /api/connections/{name}", "Delete a connection", func(ctx context.Context, in *ConnectionName) (*none, error) {

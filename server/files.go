@@ -17,6 +17,7 @@ import (
 
 	"errand/tools/files"
 	"errand/tools/files/disk"
+	"errand/tools/undo"
 )
 
 // DefaultMaxUpload is the default size limit of an uploaded file.
@@ -35,7 +36,7 @@ func (in *FilePath) Resolve(ctx huma.Context) []error {
 }
 
 // browse opens a workspace with the caller's rights.
-func (c *Caller) browse(name string) (*files.Direct, error) {
+func (c *Caller) browse(ctx context.Context, changes *undo.Log, name string) (*files.Direct, error) {
 	w, err := c.Workspace(name)
 	if err != nil {
 		return nil, err
@@ -45,12 +46,12 @@ func (c *Caller) browse(name string) (*files.Direct, error) {
 			return huma.Error403Forbidden(v.Reason)
 		}
 		return nil
-	})
+	}, func(path string) error { return changes.ByHand(context.WithoutCancel(ctx), c.Name, w.Dir, path) })
 }
 
 // browsing runs a handler in a workspace.
-func browsing[O any](ctx context.Context, name string, handler func(*files.Direct) (*O, error)) (*O, error) {
-	folder, err := caller(ctx).browse(name)
+func browsing[O any](ctx context.Context, changes *undo.Log, name string, handler func(*files.Direct) (*O, error)) (*O, error) {
+	folder, err := caller(ctx).browse(ctx, changes, name)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +84,7 @@ type uploaded struct {
 }
 
 // fileRoutes serves the files of workspaces. A maxUpload of zero means DefaultMaxUpload.
-func fileRoutes(api huma.API, maxUpload int64) {
+func fileRoutes(api huma.API, changes *undo.Log, maxUpload int64) {
 	const folder, file = "/api/workspaces/{name}/files", "/api/workspaces/{name}/files/{path}"
 	maxUpload = cmp.Or(maxUpload, DefaultMaxUpload)
 	bytes := map[string]*huma.MediaType{"application/octet-stream": {Schema: &huma.Schema{Type: "string", Format: "binary"}}}
@@ -95,7 +96,7 @@ func fileRoutes(api huma.API, maxUpload int64) {
 		Name string `path:"name"`
 		Paging
 	}) (*reply[List[files.Entry]], error) {
-		return browsing(ctx, in.Name, func(d *files.Direct) (*reply[List[files.Entry]], error) { return listing(ctx, d, ".", in.Paging) })
+		return browsing(ctx, changes, in.Name, func(d *files.Direct) (*reply[List[files.Entry]], error) { return listing(ctx, d, ".", in.Paging) })
 	}
 	handle(api, "GET "+folder, "List a workspace's files", top)
 	handle(api, "GET "+folder+"/", "List a workspace's top folder", top, func(op *huma.Operation) { op.Hidden = true })
@@ -104,7 +105,7 @@ func fileRoutes(api huma.API, maxUpload int64) {
 		FilePath
 		Paging
 	}) (*huma.StreamResponse, error) {
-		return browsing(ctx, in.Name, func(d *files.Direct) (*huma.StreamResponse, error) {
+		return browsing(ctx, changes, in.Name, func(d *files.Direct) (*huma.StreamResponse, error) {
 			if d.IsFolder(in.Path) {
 				page, err := listing(ctx, d, in.Path, in.Paging)
 				return &huma.StreamResponse{Body: func(c huma.Context) { _ = humaecho.UnwrapV4(c).JSON(http.StatusOK, page.Body) }}, err
@@ -133,7 +134,7 @@ func fileRoutes(api huma.API, maxUpload int64) {
 		IfNoneMatch string `header:"If-None-Match" doc:"* refuses to replace a file"`
 		Length      int64  `header:"Content-Length" hidden:"true"`
 	}) (*uploaded, error) {
-		return browsing(ctx, in.Name, func(d *files.Direct) (*uploaded, error) {
+		return browsing(ctx, changes, in.Name, func(d *files.Direct) (*uploaded, error) {
 			if in.Length > maxUpload {
 				return nil, huma.NewError(http.StatusRequestEntityTooLarge, fmt.Sprintf("the file is larger than the upload limit of %d bytes", maxUpload))
 			}
@@ -151,6 +152,6 @@ func fileRoutes(api huma.API, maxUpload int64) {
 	})
 
 	handle(api, "DELETE "+file, "Delete a file or empty folder", func(ctx context.Context, in *FilePath) (*none, error) {
-		return browsing(ctx, in.Name, func(d *files.Direct) (*none, error) { return nil, d.Delete(in.Path) })
+		return browsing(ctx, changes, in.Name, func(d *files.Direct) (*none, error) { return nil, d.Delete(in.Path) })
 	})
 }

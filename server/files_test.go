@@ -10,13 +10,18 @@ import (
 	"testing/iotest"
 
 	"errand/store"
+	"errand/tools/undo"
 )
 
 const myFiles = "/api/workspaces/default/files"
 
 func newFileHarness(t *testing.T) (h *harness, dir string) {
 	h = newHarnessWith(t, Config{MaxRequest: 1000})
-	fileRoutes(h.api, 2000)
+	changes, err := undo.New(h.db, t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	fileRoutes(h.api, changes, 2000)
 	return h, h.dir.View().Workspace("ann").Dir
 }
 

@@ -39,7 +39,7 @@ func New(cfg Config, parts Parts) (*Server, error) {
 	toolRoutes(s.api, a)
 	settingRoutes(s.api, a.Models)
 	statusRoutes(s.api, cfg.Version, parts)
-	fileRoutes(s.api, cfg.MaxUpload)
+	fileRoutes(s.api, a.Undo, cfg.MaxUpload)
 	calendarRoutes(s.api, parts.Calendars)
 	memoryRoutes(s.api, a.DB)
 	connectionRoutes(s.api, parts.Vault)

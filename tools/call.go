@@ -30,6 +30,8 @@ type Call struct {
 	// Idempotent writes derive ids from it.
 	Key     string
 	Attempt int
+	// Undoable says that the call was let through as one that undo can reverse. It must not run otherwise.
+	Undoable bool
 	Host
 }
 

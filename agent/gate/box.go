@@ -83,7 +83,10 @@ func unknownCall(ctx context.Context, tool *tools.Tool, env *tools.Env) tools.As
 	}
 	_, a, err := assessSketch(ctx, tool, env, plan.Sketch(args, tool.Input))
 	if err != nil {
-		return tools.Assessment{Effect: tool.Effect, Targets: []string{tools.Unknown}}
+		a = tools.Assessment{Effect: tool.Effect, Targets: []string{tools.Unknown}}
+		if tool.Effect == tools.Once {
+			a.Irreversible = "what " + tool.Name + " does may be impossible to take back"
+		}
 	}
 	return a
 }

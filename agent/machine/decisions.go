@@ -52,11 +52,12 @@ const (
 	StopPrivate = "private" // private data would go where the plan did not say
 	StopConfirm = "confirm" // the step asks to be confirmed
 	StopRepeat  = "repeat"  // the task has made this once call before
+	StopUndo    = "undo"    // the plan promised undo, which is no longer possible
 )
 
 // Stop is one reason why a call needs a person's permission.
 type Stop struct {
-	Kind string `json:"kind" enum:"rule,target,private,confirm,repeat"`
+	Kind string `json:"kind" enum:"rule,target,private,confirm,repeat,undo"`
 	tools.Need
 	Message string `json:"message"`
 }

@@ -79,7 +79,7 @@ func TestItKnowsTheDateThePlaceAndTheConnections(t *testing.T) {
 	r.Call("PATCH /api/me", object{"timezone": "Pacific/Kiritimati", "location": "Ghent"}).Want(http.StatusOK)
 	for name, kind := range map[string]string{"nas": "sftp", "vault": "sftp", "work": "ics"} {
 		url := map[string]string{"sftp": "sftp://me@nas.invalid/", "ics": "https://calendar.invalid/s3cret-feed-address.ics"}[kind]
-		r.Call("POST /api/connections", object{"name": name, "kind": kind, "url": url, "secret": "s3cret-password"}).Want(http.StatusCreated)
+		r.Call("POST /api/connections", object{"name": name, "kind": kind, "url": url, "secret": "s3cret-password", "pin": "SHA256:known"}).Want(http.StatusCreated)
 	}
 	r.Call("POST /api/rules", object{"subject": "user:admin", "workspace": "*", "action": "upload", "resource": "vault", "effect": "deny"}).Want(http.StatusCreated)
 	task := r.Ask("Hi").Is(machine.Succeeded)

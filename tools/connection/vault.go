@@ -28,7 +28,10 @@ const (
 	Webhook = "webhook"
 )
 
-const testTimeout = 30 * time.Second
+const (
+	testTimeout = 30 * time.Second
+	pinTimeout  = 5 * time.Second
+)
 
 // Connection is what may be shown of a connection. It holds no secret.
 type Connection struct {
@@ -68,15 +71,19 @@ type Vault struct {
 	db     *store.DB
 	key    *Key
 	checks map[string]Check
+	pins   map[string]Check
 }
 
 // NewVault returns a vault whose secrets are sealed with key.
 func NewVault(db *store.DB, key *Key) *Vault {
-	return &Vault{db: db, key: key, checks: map[string]Check{}}
+	return &Vault{db: db, key: key, checks: map[string]Check{}, pins: map[string]Check{}}
 }
 
 // OnTest sets the check for a kind. Call it while wiring, before the vault is in use.
 func (v *Vault) OnTest(kind string, check Check) { v.checks[kind] = check }
+
+// OnPin sets, likewise, how a kind learns its pin. That must send no secret.
+func (v *Vault) OnPin(kind string, learn Check) { v.pins[kind] = learn }
 
 func describe(row store.Connection) Connection {
 	c := Connection{Name: row.Name, Kind: row.Kind, URL: row.URL, Username: row.Username, Header: row.Header, Pin: row.Pin, Admits: row.Admin}
@@ -167,6 +174,21 @@ func (v *Vault) SetPin(ctx context.Context, a *Access, pin string) error {
 		a.row, a.Pin = pinned, pin
 	}
 	return err
+}
+
+// Pin returns the connection with the pin that its server shows now, if its kind has one and it lacks it.
+// A server that does not answer may be asleep, so that is no fault: the first contact pins it.
+func (v *Vault) Pin(ctx context.Context, user string, c Connection) Connection {
+	learn := v.pins[c.Kind]
+	if learn == nil || c.Pin != "" {
+		return c
+	}
+	ctx, cancel := context.WithTimeout(ctx, pinTimeout)
+	defer cancel()
+	if ctx, a, err := v.Open(ctx, user, c.Name); err == nil && learn(ctx, a) == nil {
+		return a.Connection
+	}
+	return c
 }
 
 // TestResult is the outcome of a test.

@@ -18,16 +18,17 @@ import (
 // ErrTaken says that an upload would have replaced a file, and was not to.
 var ErrTaken = errors.New("there is already a file of that name")
 
-// Direct is a workspace as a person reaches it through the API, with no task. Nothing it does is recorded for undo.
+// Direct is a workspace as a person reaches it through the API, with no task. Nothing it does can be undone.
 type Direct struct {
-	root *os.Root
-	may  func(action, path string) error
+	root  *os.Root
+	may   func(action, path string) error
+	wrote func(path string) error
 }
 
-// OpenDirect opens a workspace. may is asked about every path, in its canonical form.
-func OpenDirect(dir string, may func(action, path string) error) (*Direct, error) {
+// OpenDirect opens a workspace. may is asked about every path, in its canonical form, and wrote is told of each write.
+func OpenDirect(dir string, may func(action, path string) error, wrote func(path string) error) (*Direct, error) {
 	root, err := os.OpenRoot(dir)
-	return &Direct{root, may}, err
+	return &Direct{root, may, wrote}, err
 }
 
 // Close frees the workspace. Files that were opened stay open.
@@ -94,7 +95,7 @@ func (d *Direct) Put(ctx context.Context, given string, content io.Reader, repla
 	if err != nil {
 		return e, false, err
 	}
-	return describe(name, info, time.UTC), replaced, nil
+	return describe(name, info, time.UTC), replaced, d.wrote(name)
 }
 
 // Delete removes a file, a link or an empty folder.
@@ -103,7 +104,10 @@ func (d *Direct) Delete(name string) error {
 	if err = cmp.Or(err, removable(name)); err != nil {
 		return err
 	}
-	return disk.Explain(name, d.root.Remove(name))
+	if err := d.root.Remove(name); err != nil {
+		return disk.Explain(name, err)
+	}
+	return d.wrote(name)
 }
 
 // fileName refuses a path that is written as a folder's.

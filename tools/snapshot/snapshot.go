@@ -43,7 +43,7 @@ func New(db *store.DB, log *undo.Log) *Recorder {
 }
 
 // Wrap runs a command and records what it changed, also if it fails or is cancelled. When run returns, all of
-// the command's processes must have ended. In a workspace that is Irreversible it only says so, and runs it.
+// the command's processes must have ended. In a workspace that is Irreversible it runs only a call that expects no undo.
 func (r *Recorder) Wrap(ctx context.Context, call *tools.Call, run func() error) error {
 	if err := r.recover(ctx, call.Dir); err != nil {
 		return err
@@ -59,6 +59,11 @@ func (r *Recorder) Wrap(ctx context.Context, call *tools.Call, run func() error)
 
 	before, err := r.begin(ctx, &s)
 	if large, ok := errors.AsType[tooLarge](err); ok {
+		r.verdicts.Add(call.Dir, verdict{large.Error(), time.Now()})
+		if call.Undoable {
+			// It has grown since the last verdict. The next attempt is assessed anew, and so stops to ask.
+			return tools.NeverBegan(fmt.Errorf("the command was not run, as it could not be undone: %w", large))
+		}
 		call.Print(fmt.Sprintf("This step cannot be undone: %v.\n", large))
 		return r.unrecorded(ctx, call, run)
 	} else if err != nil {
@@ -143,9 +148,9 @@ func (r *Recorder) save(ctx context.Context, s *store.Snapshot, old, tree undo.T
 	return r.db.SaveSnapshot(ctx, *s)
 }
 
-// attribute casts doubt on the changes that another task may have made.
+// attribute casts doubt on the changes that another task, or a person through the API, may have made.
 func (r *Recorder) attribute(ctx context.Context, s store.Snapshot, changes []store.Change, doubt string) error {
-	const shared = "another task was writing at the same time"
+	const shared = "something else was writing at the same time"
 	others, err := r.db.SnapshotsSince(ctx, s.Dir, s.Started)
 	if err != nil {
 		return err

@@ -61,7 +61,7 @@ func TestACrashDuringACommand(t *testing.T) {
 }
 
 func TestAnotherTaskWritesMeanwhile(t *testing.T) {
-	const why = ", although another task was writing at the same time"
+	const why = ", although something else was writing at the same time"
 	for _, shell := range []bool{false, true} {
 		r := undotest.New(t)
 		first := r.Call

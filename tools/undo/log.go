@@ -90,6 +90,15 @@ func (l *Log) Record(ctx context.Context, env *tools.Env, changes []store.Change
 	return l.save(ctx, env, changes)
 }
 
+// ByHand notes a write that belongs to no task, so that a command that is running does not pass it off as its own.
+func (l *Log) ByHand(ctx context.Context, user, dir, name string) error {
+	if running, err := l.db.SnapshotsSince(ctx, dir, time.Now()); len(running) == 0 {
+		return err
+	}
+	env := &tools.Env{Task: "by hand " + digest([]byte(user+"\n"+dir)), User: user, Dir: dir}
+	return l.save(ctx, env, []store.Change{{Kind: store.FileKind, Resource: name}})
+}
+
 func (l *Log) save(ctx context.Context, env *tools.Env, changes []store.Change) error {
 	if len(changes) == 0 {
 		return nil

@@ -53,6 +53,28 @@ func (u *uploader) connect(ctx context.Context, a *connection.Access) (*sftp.Cli
 	return client, nil
 }
 
+// pin learns the host key, and hangs up before signing in.
+func (u *uploader) pin(ctx context.Context, a *connection.Access) error {
+	conn, err := u.guard.Dial(ctx, "tcp", a.Address)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	var shown ssh.PublicKey
+	_, _, _, err = ssh.NewClientConn(conn, a.Address, &ssh.ClientConfig{
+		HostKeyAlgorithms: algorithms(a.Pin),
+		HostKeyCallback: func(_ string, _ net.Addr, key ssh.PublicKey) error {
+			shown = key
+			return errors.New("only the host key was wanted")
+		},
+	})
+	if shown == nil {
+		return err
+	}
+	return u.trust(ctx, a, shown)
+}
+
 func signIn(a *connection.Access) ([]ssh.AuthMethod, error) {
 	if a.Username == "" || a.Secret == "" {
 		return nil, fmt.Errorf("connection %q needs a user, as in sftp://me@example.org/folder, and a password or private key as its secret", a.Name)

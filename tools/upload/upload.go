@@ -44,6 +44,7 @@ type output struct {
 func New(g *guard.Guard, vault *connection.Vault) *tools.Tool {
 	u := &uploader{g, vault}
 	vault.OnTest(connection.SFTP, u.check)
+	vault.OnPin(connection.SFTP, u.pin)
 	return tools.Define(tools.Spec[input, output]{
 		Info:   tools.Info{Name: "upload", Version: 1, Description: doc, Effect: tools.Once, Slow: true, Unavailable: u.unavailable},
 		Assess: u.assess, Run: u.run,
