@@ -12,6 +12,7 @@ import (
 	"errand/agent/journal"
 	"errand/agent/machine"
 	"errand/agent/planner"
+	"errand/store"
 	"errand/tools"
 )
 
@@ -73,6 +74,8 @@ func (a *Agent) Perform(ctx context.Context, j *Job, send Send) []machine.Input 
 		result.Error = journal.Clip(h.mask(err.Error()), maxError)
 		if transient, ok := errors.AsType[*tools.TransientError](err); ok {
 			result.Transient, result.NeverBegan, result.RetryAfter = true, transient.NeverBegan, transient.RetryAfter
+		} else {
+			result.Transient = store.Unavailable(err)
 		}
 		if stop, ok := errors.AsType[*gate.StopError](err); ok {
 			result.Stops = stop.Stops

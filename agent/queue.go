@@ -20,6 +20,9 @@ const queueRetry = time.Second
 
 // Queue shares the places for running tasks. The tasks that wait for one are only in the database.
 type Queue struct {
+	// Shared says that other nodes take places too, so that only the database can count them.
+	Shared bool
+
 	agent *Agent
 	// start advances a task, which takes its place through take.
 	start func(id string, take func(user string) bool) error
@@ -144,6 +147,9 @@ func (q *Queue) dispatch(ctx context.Context, wakes int) error {
 	}
 	if len(doomed) > 0 {
 		signal(q.wake)
+	}
+	if err := q.recount(ctx); err != nil {
+		return err
 	}
 	// A list read before a place is free would lack the tasks that its holder's end unblocks.
 	if q.full() {

@@ -64,13 +64,22 @@ func (j *Job) begin() error {
 	return nil
 }
 
-// Recount replaces the queue's count of the places in use, when other nodes share them, and has it look for ready tasks.
-func (q *Queue) Recount(running map[string]int) {
-	q.mu.Lock()
-	q.running, q.total = running, 0
-	for _, n := range running {
-		q.total += n
+func (q *Queue) recount(ctx context.Context) error {
+	if !q.Shared {
+		return nil
 	}
-	q.mu.Unlock()
-	q.Wake()
+	shares, err := q.agent.DB.Shares(ctx)
+	if err != nil {
+		return err
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	clear(q.running)
+	clear(q.served)
+	q.total = 0
+	for _, s := range shares {
+		q.running[s.Owner], q.served[s.Owner] = s.Running, s.Turn
+		q.total, q.round = q.total+s.Running, max(q.round, s.Turn)
+	}
+	return nil
 }

@@ -35,6 +35,8 @@ func (t *tx) handOver(c *Commit, task *Task) (err error) {
 		} else if !room {
 			return ErrBehind
 		}
+		err = t.exec(`INSERT INTO turns SELECT name, (SELECT max(pos) FROM journal) FROM users WHERE name = ?
+			ON CONFLICT (owner) DO UPDATE SET turn = excluded.turn`, task.Owner)
 	}
 	for i := 0; err == nil && i < len(h.Calls); i++ {
 		err = t.exec(`INSERT INTO calls (task, claim) VALUES (?, ?)`, task.N, h.Calls[i])
@@ -60,19 +62,19 @@ func hasRoom(ctx context.Context, from source, task *Task, room Room) (bool, err
 		FROM tasks WHERE phase = 'active' AND NOT claimable AND n <> ?`, room.Places, task.Owner, task.Owner, room.Chosen, task.N)
 }
 
-// Running counts each owner's tasks that hold a place.
-func (db *DB) Running(ctx context.Context) (map[string]int, error) {
-	type count struct {
-		owner string
-		tasks int
-	}
-	counts, err := all(ctx, db, func(c *count) []any { return []any{&c.owner, &c.tasks} },
-		`SELECT owner, count(*) FROM tasks WHERE phase = 'active' AND NOT claimable GROUP BY owner`)
-	running := map[string]int{}
-	for _, c := range counts {
-		running[c.owner] = c.tasks
-	}
-	return running, err
+// Share is an owner's use of the places.
+type Share struct {
+	Owner   string
+	Running int
+	// Turn is the position of the commit that last gave them one.
+	Turn int
+}
+
+// Shares lists the owners whose tasks hold a place or are ready for one.
+func (db *DB) Shares(ctx context.Context) ([]Share, error) {
+	return all(ctx, db, func(s *Share) []any { return []any{&s.Owner, &s.Running, &s.Turn} },
+		`SELECT owner, count(*) FILTER (WHERE phase = 'active'), coalesce(max(turn), 0) FROM tasks LEFT JOIN turns USING (owner)
+		WHERE phase = 'ready' OR phase = 'active' AND NOT claimable GROUP BY owner ORDER BY owner`)
 }
 
 // ErrTaken means that a call is not on offer to this worker.

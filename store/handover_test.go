@@ -26,7 +26,9 @@ func TestNodesShareThePlaces(t *testing.T) {
 		}
 		wg.Wait()
 	}
-	same(t, must(a.Running(ctx)), map[string]int{"ann": 2, "bob": 3})
+	shares := must(a.Shares(ctx))
+	same(t, [2]int{shares[0].Running, shares[1].Running}, [2]int{2, 3})
+	same(t, shares[0].Turn > 0, true)
 
 	waiting := add(t, a, "waiting", "bob", queued())
 	same(t, must(b.HasRoom(ctx, &store.Task{Owner: "cy"}, store.Room{Places: 6})), false)

@@ -2,12 +2,15 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"database/sql/driver"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
@@ -57,12 +60,26 @@ func (c pgConn) retryIfLost(err error) error {
 	return err
 }
 
+// Unavailable reports whether an error only says that PostgreSQL could not be reached.
+func Unavailable(err error) bool {
+	_, refused := errors.AsType[*pgconn.ConnectError](err)
+	return refused || errors.Is(err, driver.ErrBadConn) || errors.Is(err, sql.ErrConnDone)
+}
+
 func (pgConn) CheckNamedValue(arg *driver.NamedValue) (err error) {
 	arg.Value, err = driver.DefaultParameterConverter.ConvertValue(arg.Value)
 	if text, ok := arg.Value.(string); ok {
 		arg.Value = escapeText(text)
 	}
 	return err
+}
+
+func (s pgStmt) ExecContext(ctx context.Context, args []driver.NamedValue) (driver.Result, error) {
+	result, err := s.Stmt.ExecContext(ctx, args)
+	if err != nil {
+		return nil, s.conn.retryIfLost(err)
+	}
+	return result, nil
 }
 
 func (s pgStmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driver.Rows, error) {

@@ -77,7 +77,13 @@ func (pg *postgres) commit(t *tx) error {
 		batch.Queue(`SELECT pg_notify('`+channel+`', message) FROM unnest($1::text[]) AS message`, pg.news)
 	}
 	batch.Queue(`COMMIT`)
-	err := t.conn.Raw(func(conn any) error { return conn.(pgConn).Conn.Conn().SendBatch(context.Background(), &batch).Close() })
+	err := t.conn.Raw(func(raw any) error {
+		conn := raw.(pgConn)
+		if err := conn.Conn.Conn().SendBatch(context.Background(), &batch).Close(); err != nil {
+			return conn.retryIfLost(err)
+		}
+		return nil
+	})
 	if err == nil || pg.committed(t) {
 		return nil
 	}

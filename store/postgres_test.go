@@ -103,6 +103,32 @@ func TestALoneServerSharesItsDatabaseWithNobody(t *testing.T) {
 	}
 }
 
+func TestANodeThatStallsInAWriteLosesTheLock(t *testing.T) {
+	t.Parallel()
+	url := newPostgres(t)
+	a, b := storetest.Postgres(t, url, store.Shared), storetest.Postgres(t, url, store.Shared)
+	stalled := stall{make(chan struct{}), make(chan struct{})}
+	failed := make(chan error)
+	go func() { failed <- a.SetSetting(t.Context(), "late", stalled) }()
+	<-stalled.began
+	ok(t, b.SetSetting(t.Context(), "other", 1))
+	close(stalled.end)
+	same(t, store.Unavailable(<-failed), true)
+	is(t, b.Setting(t.Context(), "late", new(0)), store.ErrNotFound)
+}
+
+// stall is a value that holds up the transaction which writes it.
+type stall struct{ began, end chan struct{} }
+
+func (s stall) MarshalJSON() ([]byte, error) {
+	select {
+	case s.began <- struct{}{}:
+	case <-s.end:
+	}
+	<-s.end
+	return []byte("1"), nil
+}
+
 func TestABadURLIsNotQuoted(t *testing.T) {
 	if _, err := store.OpenPostgres(t.Context(), "postgres://ann:se/cr@t@127.0.0.1:x/db", store.Guest); err == nil || strings.Contains(err.Error(), "se/cr") {
 		t.Fatalf("got %v", err)
@@ -141,8 +167,8 @@ func TestAWriterFindsOutWhetherACutCommitTookPlace(t *testing.T) {
 	reply.Store(new("COMMIT"))
 	ok(t, db.Append(t.Context(), event(task, 2)))
 	request.Store(new(" a ann")) // the announcement, which travels with COMMIT
-	if db.Append(t.Context(), event(task, 3)) == nil || reply.Load() != nil {
-		t.Fatal("a commit that never arrived was reported as made, or the first reply was not cut")
+	if err := db.Append(t.Context(), event(task, 3)); !store.Unavailable(err) || reply.Load() != nil {
+		t.Fatalf("a commit that never arrived gave %v, or the first reply was not cut", err)
 	}
 	same(t, len(must(db.Journal(t.Context(), task.N, 1))), 2)
 	ok(t, db.Append(t.Context(), event(task, 3)))

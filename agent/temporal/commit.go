@@ -50,11 +50,9 @@ func (r *Runner) commit(ctx context.Context, t *journal.Task, home string, from 
 		return progress{}, err
 	}
 	p := progressOf(t, home)
-	if p.Due = cond.Hold && t.Active; done.Queued || active && t.Row.Phase != store.Active {
-		select {
-		case r.places <- struct{}{}:
-		default:
-		}
+	p.Due = cond.Hold && t.Active
+	if done.Queued || active && t.Row.Phase != store.Active {
+		r.queue.Wake()
 	}
 	if done.Wakes {
 		// The reply does not wait for Temporal. If this fails, the stored wake-up is sent again.

@@ -32,7 +32,6 @@ type Runner struct {
 	queues queues
 	name   string // this process's, as a worker
 	queue  *agent.Queue
-	places chan struct{} // says that a place or a task may have become free
 	folded *lru.Cache[string, *session]
 	worker *worker
 
@@ -54,7 +53,7 @@ func Start(ctx context.Context, a *agent.Agent, cfg Config) (*Runner, error) {
 	}
 	host, _ := os.Hostname() // only tells an operator where to look
 	r := &Runner{
-		agent: a, db: a.DB, queues: queues("errand-" + installation), name: host + "-" + strings.ToLower(rand.Text()[:10]), places: make(chan struct{}, 1),
+		agent: a, db: a.DB, queues: queues("errand-" + installation), name: host + "-" + strings.ToLower(rand.Text()[:10]),
 	}
 	if r.client, err = cfg.dial(ctx, r.name); err != nil {
 		return nil, err
@@ -62,10 +61,9 @@ func Start(ctx context.Context, a *agent.Agent, cfg Config) (*Runner, error) {
 	r.folded, _ = lru.New[string, *session](maxFolded) // the size is positive
 	r.life, r.end = context.WithCancel(context.Background())
 	r.queue, a.Runner = agent.NewQueue(a, r.admit), r
+	r.queue.Shared = true
 	r.tasks.Go(func() { r.queue.Run(r.life) })
-	// The clock covers the signals that died with a node.
-	r.tasks.Go(func() { r.repeat("queued tasks cannot be started", r.places, r.recount) })
-	r.tasks.Go(func() { r.repeat("workflows cannot be woken", nil, r.resend) })
+	r.tasks.Go(r.sweep)
 	return r, nil
 }
 
@@ -80,31 +78,16 @@ func (r *Runner) Stop(grace time.Duration) (err error) {
 	return err
 }
 
-// repeat does some work every second, and on each signal.
-func (r *Runner) repeat(failure string, signal <-chan struct{}, work func(context.Context) error) {
-	tick := time.NewTicker(time.Second)
-	defer tick.Stop()
-	for failing := false; ; {
-		select {
-		case <-r.life.Done():
-			return
-		case <-signal:
-		case <-tick.C:
-		}
-		err := work(r.life)
+// sweep makes up, every second, for the signals that died with a node.
+func (r *Runner) sweep() {
+	for failing := false; sleep(r.life, time.Second); {
+		r.queue.Wake()
+		err := r.resend(r.life)
 		if err != nil && !failing && r.life.Err() == nil {
-			slog.Error(failure+"; trying until they can", "error", err)
+			slog.Error("workflows cannot be woken; trying until they can", "error", err)
 		}
 		failing = err != nil
 	}
-}
-
-func (r *Runner) recount(ctx context.Context) error {
-	running, err := r.db.Running(ctx)
-	if err == nil {
-		r.queue.Recount(running)
-	}
-	return err
 }
 
 // Create implements agent.Runner.

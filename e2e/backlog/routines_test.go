@@ -10,7 +10,6 @@ import (
 	"errand/agent/machine"
 	"errand/agent/model/modeltest"
 	"errand/e2e/harness"
-	"errand/store"
 )
 
 const (
@@ -136,7 +135,7 @@ func TestAStartMakesUpOneMissedRun(t *testing.T) {
 	id := strings.TrimPrefix(path, "/api/routines/")
 	s.Kill()
 	// As if the server had been down for twenty years.
-	db, err := store.Open(t.Context(), s.Data)
+	db, err := s.OpenStore()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -21,6 +21,9 @@ func chain(n int) object {
 }
 
 func TestLimitsOfSize(t *testing.T) {
+	if harness.Clustered() {
+		t.Skip("3,000 calls take minutes on Temporal's development server")
+	}
 	s, web := start(t, "--max-value=64KB")
 	same(t, "the answer of the longest plan", s.Submit(object{"plan": chain(2000), "approve": true}).Wait().Answer, "2000")
 	s.Call("POST /api/tasks", object{"plan": chain(2001)}).Want(http.StatusUnprocessableEntity, "2000")

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"errand/internal/services"
+	"errand/store"
 	"errand/store/storetest"
 )
 
@@ -15,6 +16,14 @@ func (s *Server) useServices() {
 	if server := os.Getenv(services.PostgresVariable); server != "" {
 		s.Database, s.Temporal = storetest.NewDatabase(s.T, server), os.Getenv(services.TemporalVariable)
 	}
+}
+
+// OpenStore opens the server's database, of either kind. Close it before the next launch.
+func (s *Server) OpenStore() (*store.DB, error) {
+	if s.Database != "" {
+		return store.OpenPostgres(s.T.Context(), s.Database, store.Guest)
+	}
+	return store.Open(s.T.Context(), s.Data)
 }
 
 // Node prepares another server with the same folders, database and settings, and does not launch it.

@@ -154,7 +154,8 @@ func (s *Server) end(signal os.Signal) int {
 	}
 	if w := s.worker; w != nil {
 		s.worker = nil
-		w.end(signal)
+		_ = w.cmd.Process.Signal(signal)
+		defer w.end(syscall.Signal(0)) // only waits
 	}
 	_ = s.cmd.Process.Signal(signal) // it may have ended already
 	select {

@@ -20,3 +20,9 @@ BEGIN
         EXECUTE format('CREATE TRIGGER revise AFTER INSERT OR UPDATE OR DELETE ON %I EXECUTE FUNCTION revise()', kept);
     END LOOP;
 END $$;
+
+-- When each user last got a place, so that all nodes share the places out alike.
+CREATE TABLE turns (
+    owner TEXT PRIMARY KEY REFERENCES users (name) ON DELETE CASCADE,
+    turn  BIGINT NOT NULL
+);
