@@ -59,7 +59,11 @@ func edit(name string, raw []byte, in editIn, limit int64) ([]byte, error) {
 		return nil, errors.New("old is empty; give the text to replace, or use file_write")
 	}
 	plain := strings.NewReplacer("\r\n", "\n").Replace
-	pattern, err := regexp.Compile(strings.ReplaceAll(regexp.QuoteMeta(plain(in.Old)), "\n", `\r?\n`))
+	var pattern *regexp.Regexp
+	tree, err := parsePattern(strings.ReplaceAll(regexp.QuoteMeta(plain(in.Old)), "\n", `\r?\n`))
+	if err == nil {
+		pattern, err = regexp.Compile(tree.String())
+	}
 	if err != nil {
 		return nil, errors.New("old is too long; give a shorter part, or use file_write")
 	}

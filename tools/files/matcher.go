@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"regexp/syntax"
 	"slices"
 	"strings"
 	"sync"
@@ -34,11 +33,11 @@ func newMatcher(pattern string) (*matcher, error) {
 	if !strings.ContainsFunc(regexp.MustCompile(`\\[pP]\{\w*\}|\\[pP]?.`).ReplaceAllString(pattern, ""), unicode.IsUpper) {
 		expr = "(?i)" + pattern
 	}
-	tree, err := syntax.Parse(expr, syntax.Perl)
+	tree, err := parsePattern(expr)
 	if err != nil {
 		return nil, fmt.Errorf("the pattern %q is no regular expression (%w); to find it as it is, use %s", pattern, err, regexp.QuoteMeta(pattern))
 	}
-	re, err := regexp.Compile(expr)
+	re, err := regexp.Compile(tree.String())
 	return &matcher{re, clueOf(tree)}, err
 }
 

@@ -35,6 +35,15 @@ func TestSearch(t *testing.T) {
 	r.Refuses("file_search", args{"pattern": "f("}, `use f\(`)
 }
 
+func TestAnAccentMatchesInEitherSpelling(t *testing.T) {
+	r := undotest.New(t, "mac", "Cafe\u0301 noir\ncafe noir", "pc", "Caf\u00e9 noir")
+	for _, pattern := range []string{"caf\u00e9 n", "^Cafe\u0301", "\u00e9+ "} {
+		r.Equal(found(r, args{"pattern": pattern}), []string{"mac:1:Cafe\u0301 noir", "pc:1:Caf\u00e9 noir"})
+	}
+	r.Do("file_edit", args{"path": "mac", "old": "Caf\u00e9 noir", "new": "Tea"})
+	r.Equal(r.Text("mac"), "Tea\ncafe noir")
+}
+
 func TestSearchIgnoresWhatGitDoes(t *testing.T) {
 	git := testenv.Program(t, "git")
 	r := undotest.New(t,
