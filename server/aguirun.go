@@ -35,9 +35,10 @@ func (r *run) start() []byte {
 func (r *run) name(kind string, seq int) string { return fmt.Sprint(r.task.ID, "-", seq, "-", kind) }
 
 func (r *run) event(out []byte, e *machine.Event) []byte {
-	if e.Type == machine.ThoughtDelta || e.Type == machine.AnswerDelta {
+	switch e.Type {
+	case machine.ThoughtDelta, machine.AnswerDelta:
 		return r.reason(out, e)
-	} else if e.Type == machine.StepOutput {
+	case machine.StepOutput:
 		return out
 	}
 	out = r.closeReasoning(out)

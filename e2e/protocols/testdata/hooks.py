@@ -5,14 +5,14 @@ import os
 from pathlib import Path
 from typing import Any
 
-import schemathesis
+import schemathesis  # type: ignore[import-not-found]  # it has an environment of its own
 
 SITE, MODEL_URL, FOLDER = os.environ["TEST_SITE"], os.environ["TEST_MODEL_URL"], Path(os.environ["TEST_FOLDER"])
 MODEL = "compatible/scripted"
 PINNED = {"url": SITE, "model_url": MODEL_URL, "model": MODEL, "planner_model": MODEL, "tool": "calculator"}
 
 
-def pin(value: Any) -> Any:
+def pin(value: object) -> object:
     """Replace text that names a place. A value of the wrong type stays, for the server to refuse."""
     if isinstance(value, list):
         return [pin(item) for item in value]
@@ -22,7 +22,7 @@ def pin(value: Any) -> Any:
     return value
 
 
-@schemathesis.hook
+@schemathesis.hook  # type: ignore[untyped-decorator]
 def before_call(ctx: schemathesis.HookContext, case: schemathesis.Case, kwargs: dict[str, Any]) -> None:
     route = case.operation.path
     # The admin stays, since every request is theirs.
@@ -30,9 +30,10 @@ def before_call(ctx: schemathesis.HookContext, case: schemathesis.Case, kwargs: 
         case.path_parameters["name"] = "spare"
     if case.query and "wait" in case.query:
         case.query["wait"] = "1ms"
-    if not isinstance(case.body, dict):
+    body = pin(case.body)
+    if not isinstance(body, dict):
         return
-    body = case.body = pin(case.body)
+    case.body = body
     # Left out, these would default to a provider's address.
     if route == "/api/connections" and body.get("url") is None:
         body["url"] = SITE
