@@ -18,7 +18,7 @@ import (
 func serve(ctx context.Context, s *settings, out io.Writer) error {
 	stopping, stop := untilSignal(ctx)
 	defer stop()
-	paceCollector()
+	tuneHeap()
 	var greeting string
 	return host(ctx, stopping, s, hosting{
 		welcome: func(n *node, local string) (err error) {

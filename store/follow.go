@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 )
 
 const (
@@ -13,6 +14,8 @@ const (
 	// A page bounds one read of the database, and so how long it can hold up a checkpoint.
 	pageEntries   = 64
 	pagePositions = 10_000
+	// On a crowded server, waking a follower for each step costs more than the step, so steps gather for this long.
+	gatherFor = 15 * time.Millisecond
 )
 
 // Cursor follows the journal of one task, or of all of one owner's. It holds no transaction between reads.
@@ -28,6 +31,9 @@ type Cursor struct {
 	mail   []*Entry // what was committed since the last read, unless behind
 	size   int
 	behind bool
+	// timer wakes the follower for what has been gathering.
+	timer     *time.Timer
+	gathering bool
 }
 
 type topic struct{ task, owner string }
@@ -126,7 +132,19 @@ func (c *Cursor) deliver(e *Entry) {
 	} else {
 		c.mail, c.size = append(c.mail, e), c.size+len(e.Events)
 	}
+	if e == nil || !e.unhurried {
+		c.signal()
+	} else if !c.gathering {
+		if c.gathering = true; c.timer == nil {
+			c.timer = time.AfterFunc(gatherFor, c.signal)
+		} else {
+			c.timer.Reset(gatherFor)
+		}
+	}
 	c.mu.Unlock()
+}
+
+func (c *Cursor) signal() {
 	select {
 	case c.wake <- struct{}{}:
 	default:
@@ -143,7 +161,10 @@ func (c *Cursor) Read(ctx context.Context) ([]*Entry, error) {
 		// Mail is collected from here on, before the database is read, so no commit can fall between the two.
 		c.mu.Lock()
 		entries, behind := c.mail, c.behind
-		c.mail, c.size, c.behind = nil, 0, false
+		if c.gathering {
+			c.timer.Stop()
+		}
+		c.mail, c.size, c.behind, c.gathering = nil, 0, false, false
 		c.mu.Unlock()
 		if !behind {
 			return c.pass(entries), nil

@@ -17,6 +17,8 @@ type Entry struct {
 	// Seq is that of the first event. Events has one line of JSON for each, ending in a newline.
 	Seq    int
 	Events []byte
+
+	unhurried bool // its followers may hear of it a little later
 }
 
 func entryFields(e *Entry) []any { return []any{&e.Pos, &e.Seq, &e.Events} }
@@ -77,6 +79,8 @@ func (db *DB) Append(ctx context.Context, c *Commit) error {
 		}
 		t.then(func() {
 			*c.Task = task
+			// Live text, a task's end and its wait for a person are never held back.
+			entry.unhurried = t.crowded && !c.Passing && task.Phase == Active
 			db.publish(task.ID, task.Owner, &entry)
 		})
 		t.tellNodes(task.ID, task.Owner)

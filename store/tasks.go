@@ -114,7 +114,7 @@ type TaskFilter struct {
 func (db *DB) Tasks(ctx context.Context, f TaskFilter) ([]Task, error) {
 	from, order, args := "tasks", "n", []any{}
 	if f.Words != "" {
-		if err := db.IndexTasks(ctx); err != nil {
+		if err := db.indexTasks(ctx, ""); err != nil {
 			return nil, err
 		}
 		from, args = db.taskHits(f.Owner, f.Words)

@@ -9,12 +9,15 @@ import (
 // indexBatch bounds how long indexing holds up other writes.
 const indexBatch = 256
 
-// IndexTasks brings the search index up to date. Indexing each task with its commit would cost more
-// than the commit, so it is done in batches: call this now and then. A search calls it too.
-func (db *DB) IndexTasks(ctx context.Context) error {
-	const batch = `SELECT n FROM tasks WHERE unindexed ORDER BY n LIMIT ?`
+// IndexTasks adds tasks to the search index. Indexing each task with its commit would cost more than the commit,
+// so it is done in batches: call this now and then. It leaves running tasks, whose answers would have to replace them.
+func (db *DB) IndexTasks(ctx context.Context) error { return db.indexTasks(ctx, Active) }
+
+// indexTasks brings the index up to date, apart from the tasks in one phase.
+func (db *DB) indexTasks(ctx context.Context, except Phase) error {
+	const batch = `SELECT n FROM tasks WHERE unindexed AND phase <> ? ORDER BY n LIMIT ?`
 	for {
-		todo, err := all(ctx, db, column[int64], batch, 1)
+		todo, err := all(ctx, db, column[int64], batch, except, 1)
 		if err != nil || len(todo) == 0 {
 			return err
 		}
@@ -25,11 +28,11 @@ func (db *DB) IndexTasks(ctx context.Context) error {
 			// The owner is one word, so that a search reads only that owner's matches.
 			err := t.exec(`INSERT OR REPLACE INTO task_words (rowid, owner, words)
 				SELECT n, hex(owner) || '0', CASE WHEN title = goal THEN '' ELSE title || ' ' END || goal || ' ' || answer
-				FROM tasks WHERE n IN (`+batch+`)`, indexBatch)
+				FROM tasks WHERE n IN (`+batch+`)`, except, indexBatch)
 			if err != nil {
 				return err
 			}
-			return t.exec(`UPDATE tasks SET unindexed = FALSE WHERE n IN (`+batch+`)`, indexBatch)
+			return t.exec(`UPDATE tasks SET unindexed = FALSE WHERE n IN (`+batch+`)`, except, indexBatch)
 		})
 		if err != nil {
 			return err

@@ -14,6 +14,7 @@ type tx struct {
 	statements map[string]*sql.Stmt
 	job        *job
 	changed    bool
+	crowded    bool      // many writes shared the last commit
 	pg         *postgres // nil on SQLite
 }
 

@@ -11,6 +11,9 @@ import (
 // maxBatch bounds how long the first write of a batch waits for the rest.
 const maxBatch = 256
 
+// crowd is the size of batch from which the server counts as busy.
+const crowd = 8
+
 var errClosed = errors.New("the database is closed")
 
 // writer commits whatever has queued in one transaction, so many writes share one sync to disk.
@@ -78,6 +81,7 @@ func (w *writer) loop() {
 				j.err = cmp.Or(err, j.err) // a job that only refuses leaves a commit that succeeds
 			}
 		}
+		w.tx.crowded = len(batch) >= crowd
 		for _, j := range batch {
 			if j.err == nil {
 				for _, then := range j.then {

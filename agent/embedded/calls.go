@@ -2,6 +2,7 @@ package embedded
 
 import (
 	"context"
+	"time"
 
 	"errand/agent"
 	"errand/agent/machine"
@@ -30,9 +31,31 @@ func (r *Runner) prepare(s *session, job *agent.Job) call {
 
 func (r *Runner) launch(calls []call, err error) error {
 	for _, c := range calls {
-		go r.work(c)
+		select {
+		case r.idle <- c:
+		default:
+			go r.serve(c)
+		}
 	}
 	return err
+}
+
+// linger is how long a goroutine waits for another call. A new one would have to grow its stack all over again.
+const linger = time.Second
+
+func (r *Runner) serve(c call) {
+	for bored := time.NewTimer(linger); ; {
+		r.work(c)
+		c = call{} // so that the task can be freed
+		bored.Reset(linger)
+		select {
+		case c = <-r.idle:
+		case <-bored.C:
+			return
+		case <-r.life.Done():
+			return
+		}
+	}
 }
 
 // work makes a call and then, to spare a goroutine for each step of a chain, the first call that follows from it.

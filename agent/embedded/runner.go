@@ -22,6 +22,7 @@ type Runner struct {
 	queue *agent.Queue
 
 	hold atomic.Bool
+	idle chan call // to goroutines that have none
 	// life ends the calls that outlast the grace period.
 	life    context.Context
 	end     context.CancelFunc
@@ -47,7 +48,7 @@ type session struct {
 
 // Start resumes the tasks that were running, and makes the runner the agent's.
 func Start(ctx context.Context, a *agent.Agent) (*Runner, error) {
-	r := &Runner{agent: a, live: map[string]*session{}}
+	r := &Runner{agent: a, idle: make(chan call), live: map[string]*session{}}
 	r.life, r.end = context.WithCancel(context.Background())
 	r.queue, a.Runner = agent.NewQueue(a, r.admit), r
 	active, err := a.DB.ActiveTasks(ctx)
