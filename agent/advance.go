@@ -39,6 +39,9 @@ type Advanced struct {
 // slice is about how long one Advance goes on answering queries.
 const slice = 100 * time.Millisecond
 
+// toolWait is how long one Advance waits for an MCP server that is starting. It holds the task meanwhile, and so holds up a cancel.
+const toolWait = 250 * time.Millisecond
+
 // advance is one attempt to apply inputs and commit the outcome.
 type advance struct {
 	*Agent
@@ -48,6 +51,8 @@ type advance struct {
 	passes map[machine.Ref]*gate.Pass
 	commit store.Commit
 	starts bool // the task takes a place
+
+	patience gate.Patience
 }
 
 // Advance applies inputs to a task and commits the events, as one. The caller holds the task alone.
@@ -63,7 +68,8 @@ func (a *Agent) Advance(ctx context.Context, t *journal.Task, cond Conditions, i
 		}
 		v := &advance{Agent: a, task: t, at: machine.Moment{Now: time.Now(), Jitter: rand.Float64(), Hold: cond.Hold}}
 		v.out.Events = make([]machine.Event, 0, 2)
-		done, err := v.run(ctx, cond, inputs)
+		v.patience.Until = v.at.Now.Add(toolWait)
+		done, err := v.run(v.patience.In(ctx), cond, inputs)
 		if err != nil && len(v.out.Events) > 0 {
 			t.Forget()
 		}
@@ -148,8 +154,12 @@ func (v *advance) apply(ctx context.Context, in machine.Input) error {
 		}
 	}
 	// Skipped steps follow one another with no call between them. Past a slice, the rest waits for a tick, so that a cancel gets its turn.
-	for first := true; v.out.Query != nil && (first || time.Since(v.at.Now) < slice); first = false {
-		if err := machine.Next(&t.State, v.at, v.answer(ctx, *v.out.Query), &v.out); err != nil {
+	for first := true; v.out.Query != nil && !v.patience.RanOut && (first || time.Since(v.at.Now) < slice); first = false {
+		answer := v.answer(ctx, *v.out.Query)
+		if v.patience.RanOut {
+			break
+		}
+		if err := machine.Next(&t.State, v.at, answer, &v.out); err != nil {
 			return err
 		}
 	}

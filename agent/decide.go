@@ -66,6 +66,19 @@ func (a *Agent) Decide(ctx context.Context, id string, choice Choice) error {
 	return a.Runner.Send(ctx, t.ID, in)
 }
 
+// CheckEdit reviews a plan as an edit for this decision, and answers nothing.
+func (a *Agent) CheckEdit(ctx context.Context, user, id string, p *plan.Plan) error {
+	row, err := a.Own(ctx, user, machine.TaskOf(id))
+	t := journal.New(a.DB, row)
+	if err == nil {
+		err = t.CatchUp(ctx)
+	}
+	if err == nil {
+		_, err = a.review(ctx, t, p, machine.Edited)
+	}
+	return err
+}
+
 // cancelWait is longer than the machine waits for a call to stop.
 const cancelWait = 10 * time.Second
 

@@ -41,6 +41,17 @@ func (a *Agent) SaveRoutine(ctx context.Context, who permissions.Who, id string,
 	return r, a.DB.AddRoutine(ctx, &r)
 }
 
+// CheckRoutine finds what SaveRoutine would refuse, and saves nothing.
+func (a *Agent) CheckRoutine(ctx context.Context, who permissions.Who, id string, change RoutineChange) (err error) {
+	r := store.Routine{ID: NewID(), Owner: who.User}
+	if id != "" {
+		if r, err = a.DB.Routine(ctx, who.User, id); err != nil {
+			return err
+		}
+	}
+	return a.applyChange(ctx, who, &r, change, time.Now())
+}
+
 func (a *Agent) updateRoutine(ctx context.Context, user, id string, edit func(*store.Routine) error) (store.Routine, error) {
 	for {
 		r, err := a.DB.Routine(ctx, user, id)

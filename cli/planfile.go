@@ -23,7 +23,7 @@ import (
 type planFile struct {
 	name   string
 	source []byte
-	*plan.Plan
+	plan.File
 }
 
 // isPlanFile tells a file's name from a request. A mistyped name must not reach the model, and "summarise a.json" must.
@@ -45,7 +45,7 @@ func readPlan(name string) (f planFile, err error) {
 	if f.source, err = io.ReadAll(io.LimitReader(in, client.MaxPlan+1)); err != nil {
 		return f, misuse(err)
 	}
-	f.Plan, err = plan.Parse(f.source, client.MaxPlan)
+	f.File, err = plan.Transcribe(f.source, client.MaxPlan)
 	return f, f.explain(err)
 }
 
@@ -74,11 +74,7 @@ func (f planFile) explain(err error) error {
 
 // inputs reads NAME=VALUE pairs. A value is text, unless the plan declares another type.
 func (f planFile) inputs(pairs []string) (client.Object, error) {
-	var declared map[string]plan.Input
-	if f.Plan != nil {
-		declared = f.Inputs
-	}
-	values := client.Object{}
+	declared, values := f.Inputs, client.Object{}
 	for _, pair := range pairs {
 		name, text, ok := strings.Cut(pair, "=")
 		input, known := declared[name]
@@ -131,7 +127,7 @@ func (c *session) check(ctx context.Context, name string, pairs []string, worksp
 	}
 	inputs, err := f.inputs(pairs)
 	if err == nil {
-		err = c.api.Call(ctx, "POST /api/plans/check", client.Object{"plan": f.Plan, "inputs": inputs, "workspace": workspace}, &checked)
+		err = c.api.Call(ctx, "POST /api/plans/check", client.Object{"plan": f.JSON, "inputs": inputs, "workspace": workspace}, &checked)
 	}
 	return checked, f.explain(err)
 }

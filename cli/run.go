@@ -36,7 +36,7 @@ func runCommand() *cobra.Command {
 		} else if file, err = readPlan(args[0]); err != nil {
 			return err
 		} else {
-			body["plan"] = file.Plan
+			body["plan"] = file.JSON
 		}
 		if body["inputs"], err = file.inputs(*pairs); err != nil {
 			return err
@@ -154,7 +154,7 @@ func decideCommand() *cobra.Command {
 			if file, err = readPlan(args[2]); err != nil {
 				return err
 			}
-			body = client.Object{"plan": file.Plan}
+			body = client.Object{"plan": file.JSON}
 		}
 		return file.explain(c.decide(ctx, args[0], body, args[1]))
 	})

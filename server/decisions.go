@@ -9,6 +9,7 @@ import (
 	"errand/agent"
 	"errand/agent/journal"
 	"errand/agent/machine"
+	"errand/agent/plan"
 	"errand/store"
 )
 
@@ -50,9 +51,10 @@ func decisionRoutes(api huma.API, a *agent.Agent) {
 			return nil, err
 		}
 		edited, err := in.Body.Plan.decode()
-		if err == nil {
-			err = a.Decide(ctx, in.ID, agent.Choice{Who: c.Who(), Choice: in.Body.Choice, Text: in.Body.Text, Plan: edited})
+		if err != nil {
+			return nil, in.Body.Plan.diagnose(err, func(p *plan.Plan) error { return a.CheckEdit(ctx, c.Name, in.ID, p) })
 		}
+		err = a.Decide(ctx, in.ID, agent.Choice{Who: c.Who(), Choice: in.Body.Choice, Text: in.Body.Text, Plan: edited})
 		return showMade(ctx, a, machine.TaskOf(in.ID), err)
 	}, func(op *huma.Operation) { op.Description = "The first answer counts. One to a closed decision is 409." })
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"errand/agent"
+	"errand/agent/plan"
 	"errand/agent/schedule"
 	"errand/store"
 )
@@ -59,9 +60,6 @@ func showRoutine(a *agent.Agent, r store.Routine) Routine {
 func saveRoutine(ctx context.Context, a *agent.Agent, id string, in *RoutineFields) (_ *reply[Routine], err error) {
 	change := agent.RoutineChange{Name: in.Name, Schedule: in.Schedule, Timezone: in.Timezone, Workspace: in.Workspace, Paused: in.Paused}
 	if err = caller(ctx).NeedApprover(); err == nil {
-		change.Plan, err = in.Plan.decode()
-	}
-	if err == nil {
 		change.Inputs, err = in.Inputs.fields()
 	}
 	if err == nil && id != "" {
@@ -69,6 +67,12 @@ func saveRoutine(ctx context.Context, a *agent.Agent, id string, in *RoutineFiel
 	}
 	if err != nil {
 		return nil, err
+	}
+	if change.Plan, err = in.Plan.decode(); err != nil {
+		return nil, in.Plan.diagnose(err, func(p *plan.Plan) error {
+			change.Plan = p
+			return a.CheckRoutine(ctx, caller(ctx).Who(), id, change)
+		})
 	}
 	r, err := a.SaveRoutine(ctx, caller(ctx).Who(), id, change)
 	if err != nil {

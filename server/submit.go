@@ -67,11 +67,15 @@ func (c *Caller) ask(in *NewTask) (ask agent.Ask, err error) {
 }
 
 // diagnose makes an error in the form of a plan name the plan's other problems too.
-func diagnose(ctx context.Context, a *agent.Agent, ask agent.Ask, raw rawPlan, err error) error {
+func (p rawPlan) diagnose(err error, check func(*plan.Plan) error) error {
 	if _, malformed := errors.AsType[plan.Problems](err); !malformed {
 		return err
 	}
-	return plan.Diagnose(raw.rawObject, func(p *plan.Plan) error {
+	return plan.Diagnose(p.rawObject, check)
+}
+
+func diagnose(ctx context.Context, a *agent.Agent, ask agent.Ask, raw rawPlan, err error) error {
+	return raw.diagnose(err, func(p *plan.Plan) error {
 		ask.Plan = p
 		_, err := a.Check(ctx, ask)
 		return err

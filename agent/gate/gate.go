@@ -76,10 +76,33 @@ func (g *Gate) Zone(name string) (*time.Location, error) {
 
 func (g *Gate) tool(ctx context.Context, name string) *tools.Tool {
 	tool := g.Tools.Get(name)
-	if tool == nil && g.Await != nil && g.Await(ctx, name) == nil {
-		tool = g.Tools.Get(name)
+	if tool != nil || g.Await == nil {
+		return tool
 	}
-	return tool
+	patience, limited := ctx.Value(patienceKey{}).(*Patience)
+	if limited {
+		var stop context.CancelFunc
+		ctx, stop = context.WithDeadline(ctx, patience.Until)
+		defer stop()
+	}
+	if g.Await(ctx, name) != nil && limited {
+		patience.RanOut = true
+		return nil
+	}
+	return g.Tools.Get(name)
+}
+
+// Patience bounds the wait for tools that may yet be registered. Once it has run out, the gate's answer is void and must be asked for again.
+type Patience struct {
+	Until  time.Time
+	RanOut bool
+}
+
+type patienceKey struct{}
+
+// In makes the gate's work under ctx wait no longer than p allows.
+func (p *Patience) In(ctx context.Context) context.Context {
+	return context.WithValue(ctx, patienceKey{}, p)
 }
 
 func unavailable(ctx context.Context, tool *tools.Tool, env *tools.Env) string {

@@ -18,14 +18,32 @@ import (
 // Parse reads a plan file in YAML or JSON, of at most maxBytes with its aliases written out.
 // Its error is Problems, with their lines.
 func Parse(data []byte, maxBytes int) (*Plan, error) {
-	if len(data) > maxBytes {
-		return nil, Problems{{Message: fmt.Sprintf("the plan is larger than the limit of %d bytes", maxBytes)}}
+	text, err := toJSON(data, maxBytes)
+	if err != nil {
+		return nil, err
 	}
-	p, err := parse(withoutBOM(data), maxBytes)
-	if problems := Problems(nil); errors.As(err, &problems) {
-		problems.Locate(data)
+	p, problems := decode(text)
+	problems.Locate(data)
+	return whole(p, problems)
+}
+
+// File is a plan file on its way to a server. Its faults of form are still in it, to be named with those that only a server can find.
+type File struct {
+	JSON   json.RawMessage
+	Inputs map[string]Input
+}
+
+// Transcribe is Parse for a client. It fails only if the file holds nothing like a plan.
+func Transcribe(data []byte, maxBytes int) (File, error) {
+	text, err := toJSON(data, maxBytes)
+	if err != nil {
+		return File{}, err
 	}
-	return p, err
+	p, problems := decode(text)
+	if p == nil {
+		return File{}, problems
+	}
+	return File{text, p.Inputs}, nil
 }
 
 func withoutBOM(data []byte) []byte {
@@ -33,9 +51,12 @@ func withoutBOM(data []byte) []byte {
 	return text
 }
 
-func parse(data []byte, maxBytes int) (*Plan, error) {
-	if json.Valid(data) {
-		return Decode(data)
+func toJSON(data []byte, maxBytes int) ([]byte, error) {
+	if len(data) > maxBytes {
+		return nil, Problems{{Message: fmt.Sprintf("the plan is larger than the limit of %d bytes", maxBytes)}}
+	}
+	if data = withoutBOM(data); json.Valid(data) {
+		return data, nil
 	}
 	root, err := readYAML(data)
 	if err != nil {
@@ -51,7 +72,11 @@ func parse(data []byte, maxBytes int) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return whole(build(v))
+	var text bytes.Buffer
+	e := json.NewEncoder(&text)
+	e.SetEscapeHTML(false) // which could make a plan six times its size
+	err = e.Encode(v)
+	return text.Bytes(), err
 }
 
 func faultAt(n *yaml.Node, format string, args ...any) error {

@@ -3,6 +3,7 @@ package watch
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"slices"
@@ -137,7 +138,7 @@ func (w *watcher) read(ctx context.Context, d *agent.Decision, prompt t.Row) (st
 	}
 }
 
-func edit(p *plan.Plan, draft *[]byte) (_ *plan.Plan, err error) {
+func edit(p *plan.Plan, draft *[]byte) (_ json.RawMessage, err error) {
 	if *draft == nil {
 		if *draft, err = asYAML(p); err != nil {
 			return nil, err
@@ -148,7 +149,8 @@ func edit(p *plan.Plan, draft *[]byte) (_ *plan.Plan, err error) {
 		return nil, err
 	}
 	*draft = edited
-	return plan.Parse(edited, client.MaxPlan)
+	file, err := plan.Transcribe(edited, client.MaxPlan)
+	return file.JSON, err
 }
 
 // asYAML goes by way of JSON, which has the plan's field names and their order.

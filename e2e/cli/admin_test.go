@@ -72,8 +72,8 @@ func TestCheckAndDoctor(t *testing.T) {
 	s := harness.Start(t, harness.Model(modeltest.New(t, modeltest.Text("OK"), modeltest.Error(http.StatusUnauthorized, "bad key")))...)
 	examples, _ := filepath.Glob(filepath.Join(testenv.Root(), "examples/plans/*.yaml"))
 	run(s, 0, append([]string{"check"}, examples...)...).lists("compare.yaml: valid")
-	broken := planFile(t, "steps:\n- id: a\n  tool: file_raed\n- id: b\n  tool: calculator\n  args:\n    expression: ${{ c.value }}\n")
-	run(s, 2, "check", "--json", broken).shows("plan.yaml:3: step a", "did you mean file_read?", "plan.yaml:7: step b").lists(`"line":7`)
+	broken := planFile(t, "steps:\n- id: a\n  tool: file_raed\n- id: b\n  tool: calculator\n  args:\n    expression: ${{ c.value }}\n  retrys: 1\n")
+	run(s, 2, "check", "--json", broken).shows("plan.yaml:3: step a", "did you mean file_read?", "plan.yaml:7: step b", "plan.yaml:8: step b, retrys").lists(`"line":7`)
 	run(s, 0, "tasks", "--json").prints("[]\n")
 
 	run(s, 0, "doctor").lists("ok    model", "ok    database", "ok    sandbox", "browser")

@@ -1,8 +1,16 @@
 package executor_test
 
 import (
+	"context"
+	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"sync"
 	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"errand/agent/model/modeltest"
 	"errand/e2e/harness"
@@ -94,4 +102,40 @@ func TestACallThatWaitedForItsHostNeverBegan(t *testing.T) {
 	task.Follow().Until("step.started")
 	same(t, "may_have_happened", task.Cancel().Step("send").MayHaveHappened, false)
 	web.saw("GET /hold/a")
+}
+
+func TestCancelDoesNotWaitForAnMCPServerThatIsStarting(t *testing.T) {
+	t.Parallel()
+	remote := mcp.NewServer(&mcp.Implementation{Name: "notes"}, nil)
+	mcp.AddTool(remote, &mcp.Tool{Name: "add"}, func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {
+		return &mcp.CallToolResult{}, nil, nil
+	})
+	var starting sync.RWMutex
+	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server {
+		starting.RLock()
+		defer starting.RUnlock()
+		return remote
+	}, nil)
+	notes := httptest.NewServer(handler)
+	t.Cleanup(notes.Close)
+	config, web := filepath.Join(t.TempDir(), "mcp.json"), newSite(t)
+	must(0, os.WriteFile(config, fmt.Appendf(nil, `{"mcpServers": {"notes": {"url": %q}}}`, notes.URL), 0o600))
+	s := harness.Start(t, "--mcp-config", config, harness.Allow(web.URL))
+	plan := web.in(`steps: [{id: a, tool: web_fetch, args: {url: SITE/hold/a}}, {id: add, tool: notes__add}]`)
+	stopped, spared := begin(s.Client, plan), begin(s.Client, plan)
+	web.next()
+	web.next()
+	s.Kill()
+	starting.Lock()
+	answer := sync.OnceFunc(starting.Unlock)
+	defer answer()
+	s.Launch()
+	web.next().reply(http.StatusOK)
+	web.next().reply(http.StatusOK)
+	stopped.Follow().Until("step.finished")
+
+	steps(t, stopped.Cancel().Is("cancelled"), "a=succeeded add=cancelled")
+	s.Call("GET /api/status", nil).Want(http.StatusOK, "starting, with 0 tools")
+	answer()
+	steps(t, spared.Wait().Is("succeeded"), "a=succeeded add=succeeded")
 }

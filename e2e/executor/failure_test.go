@@ -137,6 +137,12 @@ func TestAPostIsRepeatedOnlyWhenThatIsSafe(t *testing.T) {
 	web.next().reply(http.StatusBadGateway)
 	web.next().reply(http.StatusOK)
 	task.Wait().Is("succeeded")
+
+	task = begin(s.Client, web.in(strings.Replace(onePost, ", on_error: skip", "", 1)))
+	web.next().reply(http.StatusTooManyRequests, "Retry-After", "1")
+	web.next().reply(http.StatusTooManyRequests)
+	says(t, task.Wait().Decision("failure").Error, "429")
+	same(t, "the wait that was asked for", *task.Follow().Until("step.retrying").DelayMS, 1000)
 }
 
 func TestARevisionRepeatsNoPostUnasked(t *testing.T) {

@@ -31,9 +31,19 @@ result: ${{ nowhere.text }}`))}).Want(http.StatusUnprocessableEntity,
 
 func TestMisspeltKeysHideNoOtherProblem(t *testing.T) {
 	s, _ := start(t)
-	s.Call("POST /api/tasks", `{"plan": {"steps": [
+	const faulty = `"plan": {"steps": [
 		{"id": "a", "tool": "calculator", "args": {"expression": "1"}, "retrys": 1},
-		{"id": "b", "tool": "calculator", "args": {"expression": "${{ a.valeu }}"}}]}}`).Want(http.StatusUnprocessableEntity, "retrys", "valeu")
+		{"id": "b", "tool": "calculator", "args": {"expression": "${{ a.valeu }}"}}]}}`
+	sound := object{"plan": s.Plan(`steps: [{id: a, tool: file_list}]`)}
+	waiting, routine := s.Submit(sound).Wait(), s.Call("POST /api/routines", sound).Want(http.StatusCreated).Field("id")
+	for route, start := range map[string]string{
+		"POST /api/tasks": "{", "POST /api/plans/check": "{", "POST /api/routines": "{", "PATCH /api/routines/" + routine: "{",
+		"POST /api/decisions/" + waiting.Decision("plan").ID: `{"choice": "edit", `,
+	} {
+		s.Call(route, start+faulty).Want(http.StatusUnprocessableEntity, "retrys", "valeu")
+	}
+	s.Call("GET /api/routines", nil).Want(http.StatusOK).Lacks("calculator")
+	steps(t, waiting.Approve(), "a=succeeded")
 }
 
 func TestArgumentsAreValidatedAgainOnceResolved(t *testing.T) {

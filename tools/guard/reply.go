@@ -19,6 +19,7 @@ const maxExcerpt = 300
 
 // Status returns the failure that a reply reports, if any, marked tools.Transient if it may pass.
 // With once, a 4xx is a plain failure: the server said that it did nothing, so nobody need wonder.
+// It is sent again only where the server asks for that, by a 429 with Retry-After.
 func Status(resp *http.Response, once bool) error {
 	code := resp.StatusCode
 	if once && slices.Contains([]int{http.StatusMovedPermanently, http.StatusTemporaryRedirect, http.StatusPermanentRedirect}, code) {
@@ -31,8 +32,10 @@ func Status(resp *http.Response, once bool) error {
 	}
 	err := fmt.Errorf("%s replied %s%s", Host(resp.Request.URL), strings.TrimSpace(fmt.Sprint(code, " ", http.StatusText(code))), excerpt(resp))
 	busy := code == http.StatusRequestTimeout || code == http.StatusTooManyRequests
-	if code >= http.StatusInternalServerError || busy && !once {
-		return &tools.TransientError{Err: err, RetryAfter: retryAfter(resp.Header.Get("Retry-After"))}
+	wait := resp.Header.Get("Retry-After")
+	invited := code == http.StatusTooManyRequests && wait != ""
+	if code >= http.StatusInternalServerError || busy && !once || invited {
+		return &tools.TransientError{Err: err, NeverBegan: invited, RetryAfter: retryAfter(wait)}
 	}
 	return err
 }

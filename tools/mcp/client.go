@@ -58,7 +58,7 @@ func Start(configs []Config, registry *tools.Registry, dir string) *Client {
 // For any other name it returns at once. Its only error is that of ctx.
 func (c *Client) Await(ctx context.Context, tool string) error {
 	for _, s := range c.servers {
-		if strings.HasPrefix(tool, prefix(s.Name)+separator) {
+		if strings.HasPrefix(tool, prefix(s.Name)+separator) && !isClosed(s.tried) {
 			if err := wait(ctx, s.tried); err != nil {
 				return err
 			}
