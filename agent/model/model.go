@@ -56,6 +56,7 @@ type Function struct {
 	Name, Description string
 	Parameters        *jsonschema.Schema
 	// Strict, if set, is a narrower form of Parameters that structured mode enforces. It is not shown, so it may be large.
+	// Its Defs move to the top of the schema that is sent.
 	Strict *jsonschema.Schema
 }
 

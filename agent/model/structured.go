@@ -2,12 +2,12 @@ package model
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -84,9 +84,12 @@ func (c *Client) generateStructured(ctx context.Context, req Request) (Reply, er
 		reply.Calls = []Call{{ID: backend.NewCallID(), Name: m.Call.Name, Args: string(m.Call.Arguments)}}
 	}
 	live.finish(m.Thought, answer.Text)
-	reply.Text, reply.Reasoning, reply.Opaque = answer.Text, reply.Reasoning+m.Thought, encode(move{Thought: m.Thought})
+	reply.Text, reply.Reasoning, reply.Opaque = answer.Text, reply.Reasoning+m.Thought, Thought(m.Thought)
 	return reply, nil
 }
+
+// Thought is the Opaque of a turn in structured mode.
+func Thought(text string) json.RawMessage { return encode(move{Thought: text}) }
 
 // describe returns the instruction and the schema for a move. The schema is built as text,
 // because a grammar follows the order of its keys, and the name must come before the arguments.
@@ -95,16 +98,26 @@ func describe(req Request) (string, json.RawMessage) {
 	// Without a bound, a small model can think in circles until its window is full.
 	const thought = `{"type":"string","maxLength":400}`
 	prompt, choices, functions := structuredPrompt, []string{}, req.Functions
+	defs := map[string]*jsonschema.Schema{}
 	if !req.MustCall {
 		functions = append(slices.Clip(functions), answerFunction)
 	}
 	for i, f := range functions {
 		prompt += fmt.Sprintf("\n%s: %s\nArguments: %s\n", f.Name, strings.TrimSpace(f.Description), encode(f.parameters(describeAny)))
-		f.Parameters = cmp.Or(f.Strict, f.Parameters)
 		parameters := strings.ReplaceAll(string(encode(f.parameters(typeAny))), `"$ref":"#`, fmt.Sprintf(`"$ref":"#/properties/call/anyOf/%d/properties/arguments`, i))
+		if f.Strict != nil {
+			strict := spell(f.Strict, typeAny)
+			maps.Copy(defs, strict.Defs)
+			strict.Defs = nil
+			parameters = string(encode(strict))
+		}
 		choices = append(choices, fmt.Sprintf(object, "name", `{"type":"string","enum":[`+string(encode(f.Name))+`]}`, "arguments", parameters))
 	}
-	return prompt, fmt.Appendf(nil, object, "thought", thought, "call", `{"anyOf":[`+strings.Join(choices, ",")+`]}`)
+	schema := fmt.Appendf(nil, object, "thought", thought, "call", `{"anyOf":[`+strings.Join(choices, ",")+`]}`)
+	if len(defs) > 0 {
+		schema = fmt.Appendf(schema[:len(schema)-1], `,"$defs":%s}`, encode(defs))
+	}
+	return prompt, schema
 }
 
 // asMoves rewrites a conversation in the form that the model must answer in, with no calls or tool messages.

@@ -2,9 +2,7 @@ package planner
 
 import (
 	_ "embed"
-	"encoding/json"
 	"slices"
-	"sync"
 
 	"errand/agent/gate"
 	"errand/agent/model"
@@ -16,8 +14,6 @@ var (
 	plannerPrompt string
 	//go:embed agent.md
 	agentPrompt string
-	//go:embed examples.json
-	examplesJSON []byte
 )
 
 // briefing is the part of a prompt that is the same from task to task, which a provider can cache.
@@ -62,31 +58,9 @@ func plannerBriefings(offers []gate.Offer, reviewing, structured bool) (all []br
 			b.functions = append(b.functions, acceptResult())
 		}
 		if structured {
-			b.system, b.examples = b.system+"\nThe user's requests that begin with \"Example\" never happened. They only show how to reply.", examples()
+			b.system, b.examples = b.system+examplesNote, examples()
 		}
 		all = append(all, b)
 	}
 	return all
 }
-
-// examples are turns for a small model to imitate. From instructions alone it answers every request in prose.
-var examples = sync.OnceValue(func() (messages []model.Message) {
-	var turns []struct {
-		User, Thought, Call, Result, Answer string
-		Arguments                           json.RawMessage
-	}
-	if err := json.Unmarshal(examplesJSON, &turns); err != nil {
-		panic(err) // the file is embedded
-	}
-	for _, t := range turns {
-		messages = append(messages, model.Message{Role: model.User, Text: "Example\n\n" + t.User})
-		if t.Call != "" {
-			args, _ := json.Marshal(t.Arguments) // takes out the file's layout
-			messages = append(messages,
-				model.Message{Role: model.Assistant, Text: t.Thought, Calls: []model.Call{{Name: t.Call, Args: string(args)}}},
-				model.Message{Role: model.Tool, Name: t.Call, Text: t.Result})
-		}
-		messages = append(messages, model.Message{Role: model.Assistant, Text: t.Answer})
-	}
-	return messages
-})

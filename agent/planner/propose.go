@@ -39,7 +39,9 @@ func (p *Planner) propose(ctx context.Context, t *journal.Task, args []byte, rev
 			}
 		}
 	}
-	if len(attempts) >= maxRepairs && t.Goal != "" {
+	// An agent that has failed at this request would only fail again.
+	tried := slices.ContainsFunc(t.Every, func(st *machine.Step) bool { return st.Tool == machine.AgentTool && st.Status == machine.Failed })
+	if len(attempts) >= maxRepairs && t.Goal != "" && !tried {
 		if proposal, err := review(ctx, t, p.fallback(ctx, t, strings.Join(attempts, "")+string(args)), machine.Planner); err == nil {
 			return proposal, nil
 		}

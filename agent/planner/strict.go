@@ -2,6 +2,7 @@ package planner
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -11,6 +12,9 @@ import (
 // maxStrict bounds the tools whose arguments are spelt out, as a server compiles the schema for each request.
 const maxStrict = 60
 
+// reference matches one ${{ }}. It spells out what may stand inside, as a grammar lets a dot match the closing quote.
+const reference = `^[$][{][{] [A-Za-z0-9_ .,:;'()<>=!?&|+*/%\[\]-]+ [}][}]$`
+
 // strictPlan is the schema that a plan is held to in structured mode: only tools that exist, each with its own arguments.
 func strictPlan(offers []gate.Offer) *jsonschema.Schema {
 	s := proposePlan().Parameters.CloneSchemas()
@@ -18,12 +22,17 @@ func strictPlan(offers []gate.Offer) *jsonschema.Schema {
 	step := steps.Items
 	s.Required, s.Properties["summary"].MaxLength, steps.MinItems = []string{"summary", "steps"}, new(200), new(1)
 	step.Properties["id"].Pattern, step.Properties["title"].MaxLength = "^[a-z][a-z0-9_]{0,23}$", new(100)
+	step.Properties["for_each"].Pattern, step.Properties["if"].Pattern = reference, reference
 
+	// Ollama cuts a grammar off at four times the size of its schema, and then crashes on it.
+	// A rule is named after its path, so a short one for each choice keeps the grammar well below that.
 	var choices []*jsonschema.Schema
+	s.Defs = map[string]*jsonschema.Schema{}
 	choose := func(args *jsonschema.Schema, names ...any) {
 		choice := step.CloneSchemas()
 		choice.Properties["tool"].Enum, choice.Properties["args"] = names, args
-		choices = append(choices, choice)
+		name := strconv.Itoa(len(choices))
+		s.Defs[name], choices = choice, append(choices, &jsonschema.Schema{Ref: "#/$defs/" + name})
 	}
 	var open []any
 	for _, offer := range offers {

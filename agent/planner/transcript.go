@@ -32,6 +32,7 @@ func said(role model.Role, text string) entry {
 const (
 	repeatNote = "\nYou have now done the same thing twice with the same result. Do something else, or finish. A third time ends the work."
 	idleNote   = "Words do nothing here. Call a function to go on, or " + machine.TaskCompleted + " to end."
+	answerNote = "\nIf the request is met, write the answer. Otherwise propose further steps."
 	// An output that a later step has used matters less to the review than those at the ends of the plan.
 	usedShare     = 32
 	maxItemsShown = 20
@@ -130,7 +131,7 @@ func (p *Planner) report(ctx context.Context, t *journal.Task, r machine.Report)
 		parts = append(parts, part{"\nresult: ", machine.Value{JSON: text}, 1})
 		say("\nIf that result answers the request, call %s. Otherwise write the answer, or propose further steps.", machine.AcceptResult)
 	default:
-		say("\nIf the request is met, write the answer. Otherwise propose further steps.")
+		say(answerNote)
 	}
 	return parts
 }

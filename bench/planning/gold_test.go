@@ -97,7 +97,7 @@ func offer(set *nestful.Set, item nestful.Item) []*tools.Tool {
 	}
 	own, _ := outline(item.Plan())
 	order := func(t *tools.Tool) int {
-		if slices.Contains(own, t.Name) {
+		if slices.Contains(own, short(t.Name)) {
 			return -1
 		}
 		return int(crc32.ChecksumIEEE([]byte(item.ID + t.Name)))
@@ -110,7 +110,7 @@ func offer(set *nestful.Set, item nestful.Item) []*tools.Tool {
 func serve(b *testing.B, offers []*tools.Tool) string {
 	server := mcp.NewServer(&mcp.Implementation{Name: serverName}, nil)
 	for _, t := range offers {
-		server.AddTool(&mcp.Tool{Name: t.Name, Description: t.Description, InputSchema: t.Input, OutputSchema: t.Output},
+		server.AddTool(&mcp.Tool{Name: short(t.Name), Description: t.Description, InputSchema: t.Input, OutputSchema: t.Output},
 			func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 				return nil, errors.New("these tools are only for planning")
 			})
@@ -124,12 +124,15 @@ func serve(b *testing.B, offers []*tools.Tool) string {
 	return config
 }
 
+// short keeps a name within what providers allow, as Errand would otherwise rename the tool.
+func short(name string) string { return name[:min(len(name), 64-len(serverName+"__"))] }
+
 var label = regexp.MustCompile(`\$\{\{ var\d+`)
 
 // served is a gold plan as it must be written for tools behind MCP.
 func served(p *plan.Plan) string {
 	for i := range p.Steps {
-		p.Steps[i].Tool = serverName + "__" + p.Steps[i].Tool
+		p.Steps[i].Tool = serverName + "__" + short(p.Steps[i].Tool)
 	}
 	text, _ := json.Marshal(p) // it came from JSON
 	return label.ReplaceAllString(string(text), "${0}.value")

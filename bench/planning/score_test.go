@@ -40,7 +40,7 @@ func outline(p *plan.Plan) (used, links []string) {
 		return slices.Compact(slices.Sorted(slices.Values(names)))
 	}
 	for _, step := range p.Steps {
-		tool := strings.TrimPrefix(step.Tool, serverName+"__")
+		tool := short(strings.TrimPrefix(step.Tool, serverName+"__"))
 		if tool == "think" {
 			sources[step.ID] = from(step.Refs().Steps)
 			continue

@@ -172,7 +172,10 @@ func TestAfterTwoFailedRepairsAnAgentIsOffered(t *testing.T) {
 
 	vague := propose(`steps: [{id: a, tool: think}, {id: b, tool: save}]`)
 	r.model.Queue(vague, vague, vague)
-	holds(t, plan.Text(r.Ask("Do it").Is(machine.Waiting).Plan.Steps[0].Args["tools"]), "file_read", "web_fetch")
+	task = r.Ask("Do it").Is(machine.Waiting)
+	holds(t, plan.Text(task.Plan.Steps[0].Args["tools"]), "file_read", "web_fetch")
+	r.model.Queue(completed(false, "too vague"), vague, vague, vague)
+	holds(t, task.Approve().Is(machine.Failed).Error, "too vague", "could not be replanned")
 }
 
 func TestClaimedWorkThatNoStepDidShowsAsNoChange(t *testing.T) {

@@ -169,13 +169,15 @@ func TestStructuredModeHoldsAPlanToTheToolsSchemas(t *testing.T) {
 		t.Fatal(err)
 	}
 	replies := map[string]bool{
-		step("file_write", `{"path": "a", "content": "b"}`):   true,
-		step("file_delete", `{"paths": "${{ b.value }}"}`):    true,
-		step("restore", `{"task": "abc"}`):                    true,
-		step("file_write", `{"path": "a"}`):                   false,
-		step("file_write", `{"path": "a", "text": "b"}`):      false,
-		step("write_file", `{}`):                              false,
-		step("upload", `{"path": "a", "connection": "none"}`): false,
+		step("file_write", `{"path": "a", "content": "b"}`):                 true,
+		step("file_delete", `{"paths": "${{ b.value }}"}`):                  true,
+		step("restore", `{"task": "abc"}`):                                  true,
+		step("file_write", `{"path": "a"}`):                                 false,
+		step("file_write", `{"path": "a", "text": "b"}`):                    false,
+		step("file_list", `{}, "for_each": "${{ a.b[0].map(x, x['c']) }}"`): true,
+		step("file_list", `{}, "for_each": "range(1, 9)"`):                  false,
+		step("write_file", `{}`):                                            false,
+		step("upload", `{"path": "a", "connection": "none"}`):               false,
 	}
 	examples := 0
 	for _, m := range requests[0].Messages {
