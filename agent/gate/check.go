@@ -114,7 +114,10 @@ func (p *Pass) admit(ctx context.Context, t *journal.Task, st *machine.Step, arg
 	}
 	// The rules would be asked about the placeholder, and the call could then reach what they deny.
 	if slices.ContainsFunc(a.Needs, func(need tools.Need) bool { return tools.IsUnknown(need.Resource) }) {
-		return fmt.Errorf("%s has nothing to act on: a browser tool needs browser_open first, and no name may hold the word %s", p.Tool.Name, tools.Unknown)
+		if p.Tool.Keeps && !p.Tool.External() {
+			return fmt.Errorf("%s has no open page: it needs browser_open first, and a page is lost with the server or worker that had it", p.Tool.Name)
+		}
+		return fmt.Errorf("%s has nothing to act on: no name may hold the word %s", p.Tool.Name, tools.Unknown)
 	}
 	out.Private, out.Outside, out.Links, out.Effect = with(p.labels, a.Private), a.Outside, a.Links, a.Effect
 	for _, need := range a.Needs {

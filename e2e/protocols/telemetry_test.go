@@ -187,6 +187,9 @@ func TestSamplingKeepsOrDropsWholeTasks(t *testing.T) {
 }
 
 func TestMetricsAndTheDefaultLog(t *testing.T) {
+	if harness.Clustered() {
+		t.Skip("each process counts only its own calls")
+	}
 	t.Parallel()
 	s := harness.Start(t, busyModel(t)...)
 	scraper := s.AddUser("scraper", "viewer")
