@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"errand/internal/wallclock"
 	"errand/tools/number"
 )
 
@@ -23,31 +24,15 @@ func readMoment(s string, zone *time.Location) (m moment, err error) {
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00"} {
 		if t, err := time.Parse(layout, s); err == nil {
 			t = t.In(zone)
-			return moment{instant: t, wall: wallOf(t)}, nil
+			return moment{instant: t, wall: wallclock.Of(t)}, nil
 		}
 	}
 	for _, layout := range []string{time.DateOnly, "2006-01-02T15:04:05", "2006-01-02T15:04"} {
 		if wall, err := time.Parse(layout, s); err == nil {
-			return moment{instant: instantOf(wall, zone), wall: wall, isDate: layout == time.DateOnly}, nil
+			return moment{instant: wallclock.At(wall, zone), wall: wall, isDate: layout == time.DateOnly}, nil
 		}
 	}
 	return m, fmt.Errorf("%s is not a date such as 2030-01-31 or a time such as 2030-01-31T09:00:00+01:00", describe(s))
-}
-
-func wallOf(t time.Time) time.Time {
-	_, offset := t.Zone()
-	return t.UTC().Add(time.Duration(offset) * time.Second)
-}
-
-// instantOf finds when the clock shows wall. As in calendars, a time that occurs twice is the first,
-// and one that the clocks skip moves forward with them. time.Date promises neither.
-func instantOf(wall time.Time, zone *time.Location) time.Time {
-	withOffsetAt := func(t time.Time) time.Time { return wall.Add(t.Sub(wallOf(t.In(zone)))).In(zone) }
-	before, after := withOffsetAt(wall.Add(-day)), withOffsetAt(wall.Add(day))
-	if !wallOf(before).Equal(wall) && wallOf(after).Equal(wall) {
-		return after
-	}
-	return before
 }
 
 func writeTime(t time.Time, layout string) (any, error) {
@@ -87,7 +72,7 @@ func onCalendar(move func(wall time.Time, n int) time.Time) function {
 		case n == 0:
 			return writeTime(m.instant, time.RFC3339Nano)
 		}
-		return writeTime(instantOf(move(m.wall, n), m.instant.Location()), time.RFC3339Nano)
+		return writeTime(wallclock.At(move(m.wall, n), m.instant.Location()), time.RFC3339Nano)
 	})
 }
 

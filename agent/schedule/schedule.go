@@ -8,6 +8,8 @@ import (
 	"time"
 
 	cron "github.com/netresearch/go-cron"
+
+	"errand/internal/wallclock"
 )
 
 const (
@@ -63,7 +65,7 @@ func Next(spec string, zone *time.Location, after time.Time, n int) ([]time.Time
 
 // nextTimeOfDay runs cron on a clock with no daylight saving, and places its times in the zone.
 func nextTimeOfDay(s cron.Schedule, after time.Time) time.Time {
-	for wall := s.Next(onWall(after)); !wall.IsZero(); wall = s.Next(wall) {
+	for wall := s.Next(wallclock.Of(after)); !wall.IsZero(); wall = s.Next(wall) {
 		if at := firstAt(wall, after.Location()); at.After(after) {
 			return at
 		}
@@ -98,9 +100,6 @@ func offset(t time.Time) time.Duration {
 	_, seconds := t.Zone()
 	return time.Duration(seconds) * time.Second
 }
-
-// onWall returns what a clock shows at t, as a time in UTC.
-func onWall(t time.Time) time.Time { return t.UTC().Add(offset(t)) }
 
 // firstAt returns the first moment at which the zone's clocks show wall, or have jumped past it.
 func firstAt(wall time.Time, zone *time.Location) time.Time {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"errand/internal/wallclock"
 	"errand/tools"
 	"errand/tools/calendar/ical"
 )
@@ -96,7 +97,7 @@ func (p Period) bounds(zone *time.Location, now time.Time) (from, to ical.When, 
 
 // dayAt is when the clock on t's day shows a time.
 func dayAt(t time.Time, clock time.Duration) time.Time {
-	return ical.At(time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, time.UTC).Add(clock), t.Location())
+	return wallclock.At(time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, time.UTC).Add(clock), t.Location())
 }
 
 // List returns the occurrences that overlap a period.

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"errand/internal/wallclock"
 	"errand/tools/calendar/ical"
 )
 
@@ -52,7 +53,7 @@ func (c clock) parse(text string) (ical.When, error) {
 	date, err := c.date(text)
 	m := patterns().time.FindStringSubmatch(text)
 	if !errors.Is(err, errForm) || m == nil {
-		return ical.When{Time: ical.At(date, c.zone), Day: true}, err
+		return ical.When{Time: wallclock.At(date, c.zone), Day: true}, err
 	}
 	if date, err = c.date(cmp.Or(m[1], c.day)); err != nil {
 		return ical.When{}, err
@@ -105,7 +106,7 @@ func (c clock) date(text string) (time.Time, error) {
 func (c clock) instant(wall time.Time, name string) (time.Time, error) {
 	zone := c.zone
 	offset := strings.TrimLeft(strings.ToUpper(name), "UTCGMZ")
-	switch own := ical.At(wall, zone); {
+	switch own := wallclock.At(wall, zone); {
 	case name == "":
 	case strings.EqualFold(name, "Z"), strings.EqualFold(name, "UTC"), strings.EqualFold(name, "GMT"):
 		return wall, nil
@@ -128,7 +129,7 @@ func (c clock) instant(wall time.Time, name string) (time.Time, error) {
 	default:
 		return wall, fmt.Errorf("%q is not one zone: leave it out for the user's, or give an offset like +01:00", name)
 	}
-	t, reading := ical.At(wall, zone), wall.Format(time.DateTime)
+	t, reading := wallclock.At(wall, zone), wall.Format(time.DateTime)
 	switch {
 	case !c.now.IsZero(): // the edge of a period to read need not be exact
 	case t.Format(time.DateTime) != reading:

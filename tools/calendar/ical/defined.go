@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"errand/internal/wallclock"
 )
 
 // A definition's rules are followed through these years. Outside them the nearest offset holds.
@@ -60,7 +62,7 @@ func transitions(observance *component, steps *int) (list []transition, err erro
 				if err != nil {
 					return nil, err
 				}
-				walls = append(walls, wallOf(start.align(s).in(nil).In(start.zone)))
+				walls = append(walls, wallclock.Of(start.align(s).in(nil).In(start.zone)))
 			}
 		case "RRULE":
 			r, err := parseRule(p.value)

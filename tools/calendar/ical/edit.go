@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"errand/internal/wallclock"
 )
 
 // When is an instant, or a whole day that begins at that instant.
@@ -108,13 +110,13 @@ func (ed Editor) Drop(e *Event, o Occurrence) error {
 func (c Change) times(o Occurrence, zone *time.Location) (start, end When, err error) {
 	start, end = *cmp.Or(c.Start, &When{o.Start, o.AllDay}), When{o.End, o.AllDay}
 	nextDays := func(n int) When {
-		return When{At(wallOf(start.Time).Truncate(day).AddDate(0, 0, max(n, 1)), zone), true}
+		return When{wallclock.At(wallclock.Of(start.Time).Truncate(day).AddDate(0, 0, max(n, 1)), zone), true}
 	}
 	switch {
 	case c.End != nil:
 		end = *c.End
 	case start.Day && o.AllDay:
-		end = nextDays(daysBetween(wallOf(o.Start), wallOf(o.End)))
+		end = nextDays(daysBetween(wallclock.Of(o.Start), wallclock.Of(o.End)))
 	case start.Day:
 		return start, end, fmt.Errorf("start %s has no time of day: add one, or give end as a date too for an all-day event", start)
 	case o.AllDay:

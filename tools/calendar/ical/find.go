@@ -5,13 +5,15 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"errand/internal/wallclock"
 )
 
 // Find returns the occurrence that starts at a time or on a day, or else the one that was moved from that time.
 func (e *Event) Find(when When, user *time.Location) (Occurrence, error) {
 	end := when.Add(time.Second)
 	if when.Day {
-		end = At(wallOf(when.Time).Truncate(day).Add(day), user)
+		end = wallclock.At(wallclock.Of(when.Time).Truncate(day).Add(day), user)
 	}
 	list, err := e.Occurrences(when.Time, end, user)
 	list = slices.DeleteFunc(list, func(o Occurrence) bool { return o.Start.Before(when.Time) })

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"errand/internal/wallclock"
 )
 
 // Occurrence is one time that an event happens. Whole days run from midnight to midnight in the user's zone.
@@ -103,7 +105,7 @@ func (e *Event) Occurrences(from, to time.Time, user *time.Location) (list []Occ
 // wallOf is what the series' clock shows at a reference to one of its occurrences.
 func (p *part) wallOf(ref stamp, user *time.Location) time.Time {
 	if ref = p.start.align(ref); ref.zone != p.start.zone {
-		return wallOf(ref.in(user).In(p.start.zone))
+		return wallclock.Of(ref.in(user).In(p.start.zone))
 	}
 	return ref.wall
 }

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/teambition/rrule-go"
+
+	"errand/internal/wallclock"
 )
 
 // rule is an RRULE. rrule-go parses it, but its iterator cannot be bounded or started late,
@@ -81,7 +83,7 @@ func (r *rule) last(start stamp) time.Time {
 	case r.until.date:
 		return r.until.wall.Add(day - time.Second)
 	case r.until.zone != nil && start.zone != nil:
-		return wallOf(r.until.wall.In(start.zone))
+		return wallclock.Of(r.until.wall.In(start.zone))
 	}
 	return r.until.wall
 }

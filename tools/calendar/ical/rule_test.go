@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/teambition/rrule-go"
+
+	"errand/internal/wallclock"
 )
 
 // randomRule leaves out rules that never match, on which rrule-go would run to the year 9999.
@@ -78,7 +80,7 @@ func TestWrittenZonesReadBack(t *testing.T) {
 			t.Fatal(err)
 		}
 		for at := newYear(1990); at.Year() < lastListedYear; at = at.Add(11 * time.Hour) {
-			if got, want := wallOf(at.In(zone)), wallOf(at.In(named(name))); !got.Equal(want) {
+			if got, want := wallclock.Of(at.In(zone)), wallclock.Of(at.In(named(name))); !got.Equal(want) {
 				t.Fatalf("%s at %v: got %v, want %v", name, at, got, want)
 			}
 		}

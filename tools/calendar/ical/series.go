@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/teambition/rrule-go"
+
+	"errand/internal/wallclock"
 )
 
 // UpdateSeries changes every occurrence. New times are those of one occurrence, and the others move with it:
@@ -33,7 +35,7 @@ func (ed Editor) UpdateSeries(e *Event, anchor *Occurrence, change Change) error
 }
 
 func (ed Editor) anchor(e *Event, when When) (Occurrence, error) {
-	midnight := When{At(wallOf(when.Time).Truncate(day), ed.Zone), true}
+	midnight := When{wallclock.At(wallclock.Of(when.Time).Truncate(day), ed.Zone), true}
 	if o, err := e.Find(midnight, ed.Zone); err == nil {
 		return o, nil
 	}
@@ -64,7 +66,7 @@ func (ed Editor) move(e *Event, anchor *Occurrence, change Change) error {
 	shifted := func(ref stamp) stamp { return now.align(now.on(old.wallOf(ref, ed.Zone).Add(now.wall.Sub(was)))) }
 	l := length{exact: end.Sub(start.Time)}
 	if start.Day {
-		l = length{days: daysBetween(wallOf(start.Time), wallOf(end.Time))}
+		l = length{days: daysBetween(wallclock.Of(start.Time), wallclock.Of(end.Time))}
 	}
 	ed.begin(e, m, shifted(old.start), l)
 	m.remove("RRULE", "RDATE", "EXDATE")

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"errand/internal/wallclock"
 )
 
 const (
@@ -55,7 +57,7 @@ func (s stamp) prop(p prop) prop {
 	return p
 }
 
-func (s stamp) in(user *time.Location) time.Time { return At(s.wall, cmp.Or(s.zone, user)) }
+func (s stamp) in(user *time.Location) time.Time { return wallclock.At(s.wall, cmp.Or(s.zone, user)) }
 
 // on returns the same kind of stamp with another reading.
 func (s stamp) on(wall time.Time) stamp {
@@ -65,7 +67,7 @@ func (s stamp) on(wall time.Time) stamp {
 
 // at returns the same kind of stamp for an instant, unless its clock cannot name it.
 func (s stamp) at(t time.Time, user *time.Location) stamp {
-	if s.wall = wallOf(t.In(cmp.Or(s.zone, user))); s.date {
+	if s.wall = wallclock.Of(t.In(cmp.Or(s.zone, user))); s.date {
 		return s.on(s.wall.Truncate(day))
 	}
 	if !s.in(user).Equal(t) { // the second pass of the hour that autumn repeats
@@ -88,22 +90,6 @@ func (s stamp) align(ref stamp) stamp {
 		return s.on(ref.wall)
 	}
 	return ref
-}
-
-func wallOf(t time.Time) time.Time {
-	_, offset := t.Zone()
-	return t.UTC().Add(time.Duration(offset) * time.Second)
-}
-
-// At returns the instant at which a zone's clocks show wall, which is given in UTC. A reading that is skipped
-// or repeated takes the offset from before the change, as RFC 5545 asks and time.Date does not promise.
-func At(wall time.Time, zone *time.Location) time.Time {
-	offsetAt := func(t time.Time) time.Time { return wall.Add(t.Sub(wallOf(t.In(zone)))).In(zone) }
-	before, after := offsetAt(wall.Add(-day)), offsetAt(wall.Add(day))
-	if !wallOf(before).Equal(wall) && wallOf(after).Equal(wall) {
-		return after
-	}
-	return before
 }
 
 // length is a DURATION. Its days follow the clock over a change of offset; the rest is elapsed time.

@@ -3,6 +3,8 @@ package ical
 import (
 	"fmt"
 	"time"
+
+	"errand/internal/wallclock"
 )
 
 // lastListedYear is where a written VTIMEZONE stops looking. Rules that still hold then are left open.
@@ -26,7 +28,7 @@ type runKind struct {
 func vtimezone(tzid string, zone *time.Location, year int) *component {
 	t := newYear(min(max(year-1, firstZoneYear), lastListedYear-10)).In(zone)
 	_, offset := t.Zone()
-	runs := []*run{{first: wallOf(t), last: wallOf(t), runKind: runKind{from: offset, to: offset, daylight: t.IsDST()}}}
+	runs := []*run{{first: wallclock.Of(t), last: wallclock.Of(t), runKind: runKind{from: offset, to: offset, daylight: t.IsDST()}}}
 	latest := map[runKind]*run{}
 	for {
 		// From a day on, as ZoneBounds can return the instant it was given at the end of a leap year.
