@@ -15,7 +15,7 @@ func reportP99(measure string, samples []time.Duration, required, goal float64) 
 }
 
 // talker is a model that notes when it sends its first token, and then pauses as a real one does.
-func talker(sent chan<- time.Time) (flags []string, stop func()) {
+func talker(sent chan<- time.Time, pause time.Duration) (flags []string, stop func()) {
 	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream")
 		select {
@@ -24,7 +24,7 @@ func talker(sent chan<- time.Time) (flags []string, stop func()) {
 		}
 		fmt.Fprint(w, "data: {\"choices\":[{\"delta\":{\"role\":\"assistant\",\"content\":\"Hello there, \"}}]}\n\n")
 		w.(http.Flusher).Flush()
-		time.Sleep(25 * time.Millisecond)
+		time.Sleep(pause)
 		fmt.Fprint(w, "data: {\"choices\":[{\"delta\":{\"content\":\"how can I help?\"},\"finish_reason\":\"stop\"}]}\n\ndata: [DONE]\n\n")
 	}))
 	return []string{"--model", "compatible/talker", "--model-url", model.URL + "/v1"}, model.Close
@@ -50,7 +50,7 @@ func watch(s *server, n int) []watched {
 
 func latency() {
 	sent := make(chan time.Time, 1)
-	flags, stopModel := talker(sent)
+	flags, stopModel := talker(sent, 25*time.Millisecond)
 	defer stopModel()
 	s := launch(newFolder(), flags...)
 	defer s.stop()

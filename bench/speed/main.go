@@ -35,7 +35,7 @@ var (
 var measures = []struct {
 	name string
 	run  func()
-}{{"chain", chain}, {"long", long}, {"fanout", fanout}, {"latency", latency}, {"cancel", cancel}, {"start", start}, {"streams", streams}, {"history", history}}
+}{{"chain", chain}, {"long", long}, {"fanout", fanout}, {"latency", latency}, {"cancel", cancel}, {"start", start}, {"streams", streams}, {"history", history}, {"inputs", inputs}}
 
 func main() {
 	if events := os.Getenv(r3labsVariable); events != "" {
@@ -123,8 +123,12 @@ func expect(text []byte, want string) {
 	}
 }
 
+// failing holds back the errors that follow from the first.
+var failing sync.Mutex
+
 func check(err error) {
 	if err != nil {
+		failing.Lock()
 		stopAll()
 		log.Fatal(err)
 	}

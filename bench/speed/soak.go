@@ -49,10 +49,10 @@ func mixedLoad(s *server, site string) []func(*conn) {
 	}
 }
 
-var goroutines = regexp.MustCompile(`(?m)^go_goroutines (\d+)`)
+var goroutines = regexp.MustCompile(`(?m)^errand_goroutines (\d+)`)
 
 func soak(length time.Duration) {
-	flags, stopModel := talker(nil)
+	flags, stopModel := talker(nil, 25*time.Millisecond)
 	defer stopModel()
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, "<html><title>A page</title>", strings.Repeat(fmt.Sprintf("<p>Paragraph %d, with some words in it.</p>", rand.IntN(100)), 200))
