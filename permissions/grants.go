@@ -29,6 +29,14 @@ func (p *Policy) Grant(ctx context.Context, user, workspace, action, resource st
 	})
 }
 
+// Granted reports whether there is such a grant. workspace is a unique name.
+func (p *Policy) Granted(user, workspace, action, resource string) bool {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	_, ok := p.grants[request{Who{User: user}, workspace, action, resource}]
+	return ok
+}
+
 // Grants returns a user's grants, or everyone's for "", oldest first.
 func (p *Policy) Grants(user string) []store.Grant {
 	p.mu.RLock()

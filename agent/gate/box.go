@@ -51,7 +51,7 @@ func (r *review) box(ctx context.Context, step *plan.Step, terms *machine.Terms)
 			r.fault(step, field, "%s is unavailable: %s", name, why)
 		}
 		a := unknownCall(ctx, tool, r.env)
-		r.foresee(terms, a.Needs)
+		r.foresee(terms, name, &a)
 		assessed[name], r.labels[step.ID] = &a, with(r.labels[step.ID], shown(a.Private))
 		if e := effect(step, tool.Effect); e == tools.Once || e.Writes() && terms.Effect != tools.Once {
 			terms.Effect = e

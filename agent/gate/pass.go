@@ -40,13 +40,13 @@ func (e *StopError) Error() string { return e.Stops[0].Message }
 
 // ask puts one need to the rules. The error is a denial.
 func (p *Pass) ask(need tools.Need) (machine.Verdict, []machine.Stop, error) {
-	v := p.gate.Policy.Decide(p.who, p.Env.Workspace, need.Action, need.Resource)
+	v, asked := p.gate.judge(p.who, p.Env.Workspace, p.Tool.Name, &p.Assessment, need)
 	verdict := machine.Verdict{Need: need, Effect: string(v.Effect), Rule: v.Rule}
 	switch v.Effect {
 	case permissions.Allow:
 		return verdict, nil, nil
 	case permissions.Ask:
-		return verdict, []machine.Stop{{Kind: machine.StopRule, Need: need, Message: v.Reason}}, nil
+		return verdict, []machine.Stop{{Kind: machine.StopRule, Need: asked, Message: v.Reason}}, nil
 	}
 	return verdict, nil, fmt.Errorf("%s on %s is denied: %s", need.Action, need.Resource, v.Reason)
 }

@@ -34,7 +34,7 @@ func (r *review) terms(ctx context.Context, step *plan.Step) (terms machine.Term
 	terms = machine.Terms{Effect: effect(step, a.Effect), ToolHash: tool.Hash(), After: refs.Steps, Harmless: tool.Look || tool.Name == Think}
 	labels := flow(refs, func(id string) []string { return r.labels[id] }, r.previous)
 	r.labels[step.ID] = with(labels, shown(a.Private))
-	r.foresee(&terms, a.Needs)
+	r.foresee(&terms, tool.Name, &a)
 	r.env.Page = cmp.Or(a.Opens, r.env.Page)
 	// A reference to a number or a flag leaves no mark in a sketch, but is part of this kind of target.
 	if tool.External() && a.Effect.Writes() && refers(plan.Reads(step.Args)) {
@@ -84,13 +84,13 @@ func (r *review) add(terms *machine.Terms, step *plan.Step, prefix string, a *to
 }
 
 // foresee notes what the rules say today. They are asked again when the step runs.
-func (r *review) foresee(terms *machine.Terms, needs []tools.Need) {
-	for _, need := range needs {
+func (r *review) foresee(terms *machine.Terms, tool string, a *tools.Assessment) {
+	for _, need := range a.Needs {
 		if tools.IsUnknown(need.Resource) {
 			terms.Denied = cmp.Or(terms.Denied, r.Policy.Barred(Who(r.task), r.env.Workspace, need.Action))
 			continue
 		}
-		switch v := r.Policy.Decide(Who(r.task), r.env.Workspace, need.Action, need.Resource); v.Effect {
+		switch v, _ := r.judge(Who(r.task), r.env.Workspace, tool, a, need); v.Effect {
 		case permissions.Deny:
 			terms.Denied = v.Reason
 		case permissions.Ask:

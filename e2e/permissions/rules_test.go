@@ -111,6 +111,22 @@ func TestRules(t *testing.T) {
 			s.run(plan).Decision("permission")
 		},
 
+		"always is for one command, key or set of arguments, though the rule names more": func(t *testing.T, s *scene) {
+			s.rule("user:USER", "desk__*", "desk", "allow")
+			for tool, args := range map[string][2]string{
+				"shell":        {`command: ".", ok_codes: [0, 2]`, `command: ls`},
+				"memory_store": {`key: a, value: x`, `key: b, value: x`},
+				"desk__close":  {`user: ` + strings.Repeat("a", 5000) + `, id: 1`, `user: ` + strings.Repeat("a", 5000) + `b, id: 1`},
+			} {
+				s.rule("user:USER", tool, "*", "ask")
+				plan := func(args string) string { return steps(`{id: c, tool: ` + tool + `, args: {` + args + `}}`) }
+				s.run(plan(args[0])).Decide("permission", "always").Wait().Is(machine.Succeeded)
+				s.run(plan(args[0])).Is(machine.Succeeded)
+				s.run(plan(args[1])).Decision("permission")
+			}
+			s.Call("GET /api/grants", nil).Want(http.StatusOK, "`user/a`")
+		},
+
 		"an MCP server is a member's only by rule": func(t *testing.T, s *scene) {
 			plan := steps(mcpResult, `{id: c, tool: desk__close, args: {user: USER}, on_error: fail}`)
 			s.Call("GET /api/tools", nil).Lacks("desk__")
