@@ -11,6 +11,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"errand/agent"
 	"errand/permissions"
 	"errand/permissions/accounts"
 	"errand/store"
@@ -67,6 +68,9 @@ func (c *Caller) memorySpace(place MemoryPlace, action string) (store.MemorySpac
 	if err != nil {
 		return store.MemorySpace{}, err
 	}
+	if place.Agent != "" && c.NeedUnlimited() != nil && place.Agent != c.Who().Token {
+		return store.MemorySpace{}, huma.Error403Forbidden("a token that lacks can_approve or has rules of its own can use no other agent's memory; leave agent out")
+	}
 	space, err := memory.Space(&tools.Env{User: c.Name, Workspace: w.Name, Agent: cmp.Or(place.Agent, c.Who().Token)}, place.Scope)
 	if err != nil {
 		return space, memoryError(err)
@@ -117,13 +121,14 @@ func memoryRoutes(api huma.API, db *store.DB) {
 			return nil, memoryError(err)
 		}
 		q := store.MemoryQuery{Words: words, Type: in.Type, Deleted: in.Deleted}
+		only := cmp.Or(in.Agent, agent.Confined(ctx))
 		for _, scope := range []string{memory.User, memory.Workspace, memory.Agent} {
 			if in.Scope != "" && in.Scope != scope {
 				continue
 			}
-			space, err := caller(ctx).memorySpace(MemoryPlace{scope, "any", in.Workspace}, "memory_query")
+			space, err := caller(ctx).memorySpace(MemoryPlace{scope, cmp.Or(only, "any"), in.Workspace}, "memory_query")
 			if scope == memory.Agent {
-				space.Agent = in.Agent
+				space.Agent = only
 			}
 			if err == nil {
 				q.Spaces = append(q.Spaces, space)

@@ -45,6 +45,19 @@ func TestMemory(t *testing.T) {
 	h.call("ann", "GET /api/memory/diet/versions", "").want(404)
 }
 
+func TestALimitedTokenHasOnlyItsOwnAgentMemory(t *testing.T) {
+	h := newHarness(t)
+	memoryRoutes(h.api, h.db)
+	h.addToken("bot", store.Token{User: "ann", Name: "bot"})
+	h.call("ann", "PUT /api/memory/k?scope=agent", `{"value": "theirs"}`).want(200)
+	h.call("bot", "PUT /api/memory/k?scope=agent&agent=bot", `{"value": "mine"}`).want(200)
+	h.call("bot", "GET /api/memory", "").want(200, "mine").lacks("theirs")
+	for _, route := range []string{"GET /api/memory", "GET /api/memory/k", "GET /api/memory/k/versions", "PUT /api/memory/k", "DELETE /api/memory/k"} {
+		h.call("bot", route+"?scope=agent&agent=test", `{"value": 1}`).want(403, "no other agent")
+	}
+	h.call("ann", "GET /api/memory", "").want(200, "mine", "theirs")
+}
+
 func TestMemoryKeysInPaths(t *testing.T) {
 	h := newHarness(t)
 	memoryRoutes(h.api, h.db)
