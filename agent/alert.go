@@ -26,7 +26,9 @@ func (a *Agent) alert(t *journal.Task, events []machine.Event) {
 	watched := id
 	// A call that asks a question follows the task itself, for the answer.
 	asks := decision != "" && t.Decisions[0].Kind == machine.KindQuestion && t.Decisions[0].Step != ""
-	if t.Request.Unattended || asks {
+	// A token that cannot approve may follow its task for ever, waiting for an owner who has not heard of it.
+	token := a.Gate.Policy.Accounts.View().Token(user, t.Request.Token)
+	if t.Request.Unattended || asks || decision != "" && token != nil && !token.CanApprove {
 		watched = "" // whoever follows just this task is no person
 	}
 	if title == "" || a.DB.Followed(watched, user) {

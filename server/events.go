@@ -150,6 +150,8 @@ func (s *Server) eventRoutes(a *agent.Agent) {
 		}
 		return &huma.StreamResponse{Body: func(c huma.Context) {
 			cursor := a.DB.FollowOwner(caller(ctx).Name, pos-int64(min(seen, 1)))
+			// A limited token sees few of its owner's tasks, and must not keep them from being told of the rest.
+			cursor.Unattended.Store(agent.Confined(ctx) != "")
 			s.stream(humaecho.UnwrapV4(c), http.StatusOK, cursor, first, reachable(ctx, a, ownerFrames(pos, seen)))
 		}}, s.roomForStream()
 	}, streamed, func(op *huma.Operation) { op.Description = "Starts from now, unless it is given an id." })

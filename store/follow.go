@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -20,6 +21,9 @@ const (
 
 // Cursor follows the journal of one task, or of all of one owner's. It holds no transaction between reads.
 type Cursor struct {
+	// Unattended says that no person is behind it, so that Followed does not count it.
+	Unattended atomic.Bool
+
 	db    *DB
 	topic topic
 	n     int64 // the task's number, once known
@@ -66,7 +70,8 @@ func (db *DB) Position(ctx context.Context) (int64, error) {
 func (db *DB) Followed(task, owner string) bool {
 	db.hub.mu.RLock()
 	defer db.hub.mu.RUnlock()
-	return len(db.hub.cursors[topic{task: task}])+len(db.hub.cursors[topic{owner: owner}]) > 0
+	attended := func(c *Cursor) bool { return !c.Unattended.Load() }
+	return slices.ContainsFunc(db.hub.cursors[topic{task: task}], attended) || slices.ContainsFunc(db.hub.cursors[topic{owner: owner}], attended)
 }
 
 // FollowedAnywhere is Followed for all nodes. In a cluster a no takes seconds.

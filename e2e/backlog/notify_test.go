@@ -80,3 +80,17 @@ func TestNotifications(t *testing.T) {
 		})
 	}
 }
+
+func TestAnAgentThatCannotDecideIsNotWatching(t *testing.T) {
+	t.Parallel()
+	s, phone := startWithPhone(t, "webhook")
+	bot := s.AddToken("admin", "bot", false)
+	gate := bot.Submit(object{"goal": "Gate", "claimable": true})
+	own := bot.Submit(object{"goal": "Of the bot", "plan": s.Plan(sum), "blocked_by": []string{gate.ID}})
+	own.Follow().Until("task.created")
+	bot.Follow("/api/events", "0").Until("task.created")
+	s.Call("POST "+gate.Path()+"/complete", object{"claim": claim(s.Client, "default", "1m").Field("claim")}).Want(http.StatusOK)
+	s.Submit(object{"goal": "Of the owner", "plan": s.Plan(broken), "approve": true})
+	phone.await(t, "A task waits for you", own.ID)
+	phone.await(t, "A task failed", "Of the owner")
+}
