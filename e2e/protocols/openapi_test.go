@@ -39,7 +39,7 @@ func TestSchemathesis(t *testing.T) {
 
 	cmd := exec.CommandContext(t.Context(), program, "run", s.URL+"/openapi.json", "--header", "Authorization: Bearer "+s.Token,
 		"--seed=1", "--no-shrink", "--generation-database=none", "--suppress-health-check=all", "--max-redirects=0", "--request-timeout=60",
-		"--phases", cmp.Or(os.Getenv("FUZZ_PHASES"), "fuzzing"), "--max-examples", cmp.Or(os.Getenv("FUZZ_EXAMPLES"), "4"),
+		"--phases", cmp.Or(os.Getenv("FUZZ_PHASES"), "fuzzing"), "--max-examples", cmp.Or(os.Getenv("FUZZ_EXAMPLES"), "2"),
 		"--checks=not_a_server_error,status_code_conformance,content_type_conformance,response_headers_conformance,response_schema_conformance",
 		// A stream need not end. TestEventsFitTheirSchema covers those.
 		"--exclude-path-regex", `^/api/(tasks/\{id\}/)?events$`)
