@@ -15,6 +15,7 @@ import (
 // Decision is an open decision with all that is needed to make it, uncut.
 type Decision struct {
 	machine.Decision
+	Step         string `json:"step" doc:"Empty if it is about no step"`
 	Task         string `json:"task"`
 	Conversation string `json:"conversation"`
 	Goal         string `json:"goal"`
@@ -50,7 +51,7 @@ func (a *Agent) Decisions(ctx context.Context, t *journal.Task) (_ []Decision, e
 	views := make([]Decision, len(t.Decisions))
 	for i, d := range t.Decisions {
 		v := &views[i]
-		*v = Decision{Decision: *d, Task: t.ID, Conversation: t.Request.Conversation, Goal: t.Goal}
+		*v = Decision{Decision: *d, Step: d.Step, Task: t.ID, Conversation: t.Request.Conversation, Goal: t.Goal}
 		if c := t.Call(d.Ref); c != nil {
 			v.Tool, v.Error = cmp.Or(c.Tool, toolOf(t, d.Step)), c.Error
 			v.Args, err = t.Whole(ctx, c.Args)

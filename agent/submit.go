@@ -82,9 +82,9 @@ func (a *Agent) Submit(ctx context.Context, ask Ask) (string, error) {
 func (a *Agent) repeated(ctx context.Context, ask Ask) (string, error) {
 	row, err := a.DB.TaskByKey(ctx, ask.Who.User, ask.Key)
 	if err == nil && !Reaches(ctx, row.Token) {
-		return "", invalid("the Idempotency-Key %q was used with another token; choose a new one", ask.Key)
+		return "", invalid("this Idempotency-Key was used with another token; choose a new one")
 	} else if err == nil && row.KeyHash != ask.KeyHash {
-		return "", invalid("the Idempotency-Key %q was used for another request, which made task %s", ask.Key, row.ID)
+		return "", invalid("this Idempotency-Key was used for another request, which made task %s", row.ID)
 	}
 	return row.ID, err
 }

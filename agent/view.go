@@ -26,8 +26,8 @@ type Task struct {
 	Today        string         `json:"today,omitempty" doc:"The day that its plan calls today"`
 	Seq          int            `json:"seq" doc:"The last event that this reflects"`
 
-	Plan      *plan.Plan  `json:"plan,omitempty" doc:"The latest plan, with the finished steps of earlier ones"`
-	PlanHash  string      `json:"plan_hash,omitempty"`
+	Plan      *plan.Plan  `json:"plan" doc:"The latest plan, with the finished steps of earlier ones"`
+	PlanHash  string      `json:"plan_hash"`
 	Revision  int         `json:"revision"`
 	Replaces  []plan.Step `json:"replaces,omitempty" doc:"The steps that a waiting revision would replace"`
 	Steps     []Step      `json:"steps" nullable:"false"`

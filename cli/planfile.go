@@ -67,6 +67,7 @@ func (e faultsIn) Error() string {
 
 func (f planFile) explain(err error) error {
 	if faults, ok := errors.AsType[plan.Problems](client.Locate(err, f.source)); ok && f.name != "" {
+		slices.SortStableFunc(faults, func(a, b plan.Problem) int { return a.Line - b.Line })
 		return misuse(faultsIn{f.name, faults})
 	}
 	return err

@@ -47,6 +47,7 @@ func New(cfg Config, parts Parts) (*Server, error) {
 	s.protocolRoutes(a)
 	s.planSchemaRoutes()
 	s.describeEvents()
+	s.describeNoPlan()
 	s.describeProblems()
 	s.pageRoutes()
 	return s, nil

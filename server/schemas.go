@@ -102,6 +102,12 @@ func repliesWithText(mediaType, description string) func(*huma.Operation) {
 	}
 }
 
+// describeNoPlan says that a task's plan can be null, which no tag can say of an object.
+func (s *Server) describeNoPlan() {
+	field := s.api.OpenAPI().Components.Schemas.Map()["Task"].Properties["plan"]
+	field.Ref, field.AnyOf = "", []*huma.Schema{{Ref: field.Ref}, {Type: "null"}}
+}
+
 // describeProblems says that any operation can fail, which Huma leaves out where several replies are listed,
 // and that a problem's errors may be those of a plan.
 func (s *Server) describeProblems() {

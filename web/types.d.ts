@@ -177,8 +177,8 @@ interface Task {
   undoes?: string;
   claimable?: boolean;
   agent?: string;
-  plan?: Plan;
-  plan_hash?: string;
+  plan: Plan | null;
+  plan_hash: string;
   revision?: number;
   replaces?: PlanStep[];
   steps: Step[];

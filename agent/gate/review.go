@@ -81,6 +81,7 @@ func (r *review) check(ctx context.Context, proposal *machine.Proposal) (err err
 			return names
 		},
 		Inputs: r.task.Request.Inputs, MaxSteps: r.Limits.Steps, MaxItems: r.Limits.Items,
+		InputsLater: r.task.ID == "" && r.task.Request.Routine != "",
 	}
 	if proposal.Author == machine.Planner {
 		scope.MaxSteps = r.Limits.ModelSteps

@@ -24,6 +24,8 @@ type Scope struct {
 	Previous []Step
 	// Inputs are the values supplied with the task.
 	Inputs map[string]any
+	// InputsLater says that they come with each run, so that a plan which declares none may use any.
+	InputsLater bool
 	// MaxSteps and MaxItems are limits, or zero for none.
 	MaxSteps, MaxItems int
 }

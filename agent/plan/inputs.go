@@ -38,6 +38,9 @@ func (r *report) checkInput(field string, v any, input Input) {
 
 // checkInputs accepts an input with no value yet, since a routine gets its values for each run.
 func (c *checker) checkInputs() {
+	if c.scope.InputsLater && len(c.plan.Inputs) == 0 && c.plan.Schedule == "" {
+		return
+	}
 	fields := map[string]shape{}
 	for name := range c.scope.Inputs {
 		fields[name] = nil

@@ -41,6 +41,11 @@ func TestARoutineRunsAgainWithNoModel(t *testing.T) {
 	}
 	s.Call("POST "+path+"/run", object{"inputs": object{"who": []int{1}}}).Want(http.StatusUnprocessableEntity, "inputs.who")
 	s.Call("POST "+addRoutine(s.Client, greeting, object{})+"/run", nil).Want(http.StatusUnprocessableEntity, "inputs.who")
+	const undeclared = `steps: [{id: a, tool: calculator, args: {expression: "${{ inputs.n }} + 1"}}]`
+	path = addRoutine(s.Client, undeclared, object{})
+	runRoutine(s.Client, path, object{"n": 2}).Is(machine.Succeeded).Output("a").Want(http.StatusOK, `"value":3`)
+	s.Call("POST "+path+"/run", nil).Want(http.StatusUnprocessableEntity, "inputs.n")
+	s.Call("PATCH "+path, object{"schedule": leapDay}).Want(http.StatusUnprocessableEntity, "inputs.n")
 	for want, fields := range map[string]object{
 		"needs a plan": {"name": "Empty"}, "inputs.who": {"plan": s.Plan(greeting), "schedule": leapDay},
 		"five fields": {"plan": s.Plan(sum), "schedule": "daily"}, "IANA": {"plan": s.Plan(sum), "timezone": "Mars/Olympus"},

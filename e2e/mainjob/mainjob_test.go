@@ -64,7 +64,9 @@ func TestGreetingAndRejection(t *testing.T) {
 	if task := s.Ask("Hi").Is(machine.Succeeded); task.Answer != "Hello!" || task.Plan != nil {
 		t.Errorf("a greeting gave %s", task)
 	}
-	s.Ask("Write a.txt").Decide("plan", "reject").Is(machine.Cancelled)
+	task := s.Ask("Write a.txt")
+	s.Call("GET /api/tasks", nil).Want(http.StatusOK, `"plan":null,"plan_hash":""`, `"step":""`)
+	task.Decide("plan", "reject").Is(machine.Cancelled)
 	if _, exists := s.Read("a.txt"); exists {
 		t.Error("a rejected plan ran")
 	}
