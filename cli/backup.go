@@ -23,6 +23,9 @@ func backupCommand() *cobra.Command {
 		} else if path == "-" {
 			return backup.Write(ctx, s.data, os.Stdout)
 		}
+		if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+			return misuse(fmt.Errorf("%s is no plain file, and a backup would replace it; name a file, or - for standard output", path))
+		}
 		// The name appears only once the backup is whole, so a failure never spoils an earlier one.
 		f, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*.part") // mode 0600
 		if err != nil {

@@ -63,6 +63,12 @@ func rootCommand() *cobra.Command {
 		Use: "version", Short: "Print the version", Args: noArguments,
 		Run: func(*cobra.Command, []string) { fmt.Print(versionLine()) },
 	})
+	// Left alone, an unknown shell would get the help as its script.
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"}) // it has just been added
+	completion.Args, completion.RunE = noArguments, func(*cobra.Command, []string) error {
+		return misuse(errors.New("usage: errand completion bash|zsh|fish|powershell"))
+	}
 	return root
 }
 

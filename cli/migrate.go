@@ -2,10 +2,13 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
+
+	"errand/store"
 )
 
 func migrateCommand() *cobra.Command {
@@ -16,11 +19,23 @@ func migrateCommand() *cobra.Command {
 		if err := cmp.Or(n.resolve(flags), checkOwner(n.data)); err != nil {
 			return err
 		}
-		if err := errors.Join(n.openStore(cmd.Context()), n.close()); err != nil {
+		if err := n.migrate(cmd.Context()); err != nil {
 			return err
 		}
 		fmt.Printf("The database is up to date for errand %s.\n", Version)
 		return nil
 	}
 	return cmd
+}
+
+func (n *node) migrate(ctx context.Context) error {
+	if n.database == "" || len(marks(n.data)) > 0 {
+		return errors.Join(n.openStore(ctx), n.close())
+	}
+	// A deployment's job may not have the data folder. To tie the database to another would shut the nodes out.
+	db, err := store.OpenPostgres(ctx, n.database, store.Guest)
+	if err != nil {
+		return err
+	}
+	return db.Close()
 }

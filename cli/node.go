@@ -55,12 +55,12 @@ func (n *node) close() (err error) {
 
 func (n *node) openTelemetry(ctx context.Context) (err error) {
 	if err := telemetry.LogTo(os.Stderr, n.logLevel, n.logFormat); err != nil {
-		return err
+		return misuse(err)
 	}
 	if n.watch, err = telemetry.New(ctx, Version); err == nil {
 		n.calls.Watcher, n.closers = n.watch, append(n.closers, n.watch.Close)
 	}
-	return err
+	return misuse(err)
 }
 
 var errDataInUse = errors.New("another Errand is using the data folder")
@@ -86,7 +86,7 @@ func (n *node) openAccounts(ctx context.Context) (err error) {
 	cfg := accounts.Config{Data: n.data, Workspace: n.workspace}
 	if n.timezone != "" {
 		if cfg.Zone, err = time.LoadLocation(n.timezone); err != nil {
-			return fmt.Errorf("--timezone is %q: write an IANA zone such as Europe/Brussels", n.timezone)
+			return misuse(fmt.Errorf("--timezone is %q: write an IANA zone such as Europe/Brussels", n.timezone))
 		}
 	} else if name, err := tzlocal.RuntimeTZ(); err == nil {
 		// Go calls the machine's zone "Local", which means nothing to a model, a calendar or another node.
@@ -106,7 +106,9 @@ func (n *node) openAgent(ctx context.Context) error {
 		return err
 	}
 	models, err := agent.NewModels(ctx, n.db, key, n.model, n.calls)
-	if err != nil {
+	if err != nil && models.Fixed {
+		return misuse(err)
+	} else if err != nil {
 		return err
 	}
 	registry := tools.NewRegistry(n.db.RecordTool)

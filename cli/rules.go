@@ -35,7 +35,7 @@ func rulesCommand() *cobra.Command {
 		return c.print(rule, ruleRow(rule))
 	})
 	return listing(list, "rules", "List, add and remove rules, and explain their verdicts",
-		add, ruleCheckCommand(), removal("remove ID", "Delete a rule", "DELETE /api/rules/%s"))
+		add, ruleCheckCommand(), reading(removal("remove ID", "Delete a rule", "DELETE /api/rules/%s")))
 }
 
 func ruleCheckCommand() *cobra.Command {

@@ -50,6 +50,11 @@ func host(ctx, stopping context.Context, s *settings, how hosting) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, n.close()) }()
+	if !how.idle {
+		if err := n.keepWorkspace(ctx, how.brief); err != nil {
+			return err
+		}
+	}
 
 	listener, err := net.Listen("tcp", s.addr)
 	if err != nil {
@@ -62,7 +67,7 @@ func host(ctx, stopping context.Context, s *settings, how hosting) (err error) {
 	}
 	handler, err := server.New(s.server, server.Parts{Agent: n.agent, Vault: n.vault, Calendars: n.calendars, Metrics: n.watch.Metrics, Checks: n.checks})
 	if err != nil {
-		return err
+		return misuse(err)
 	}
 	if err := how.welcome(n, local); err != nil {
 		return err

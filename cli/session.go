@@ -29,19 +29,25 @@ type session struct {
 	given []string
 	// own is the server that this process runs for the command, if it does.
 	own *notice
+	// busy says that the command needs its server to run tasks.
+	busy bool
+	// inCluster, if set, is what the command does in place of calling a node, when it has a cluster's settings and no --url flag.
+	inCluster action
 }
 
 // action is what a command does once it has a server.
 type action func(ctx context.Context, c *session, args []string) error
 
 // reading makes a command that is a client of the API, and moves no task.
-func reading(cmd *cobra.Command, run action) *cobra.Command { return asClient(cmd, false, run) }
+func reading(cmd *cobra.Command, run action) *cobra.Command { return asClient(cmd, &session{}, run) }
 
 // working makes one that needs its server to run tasks.
-func working(cmd *cobra.Command, run action) *cobra.Command { return asClient(cmd, true, run) }
+func working(cmd *cobra.Command, run action) *cobra.Command {
+	return asClient(cmd, &session{busy: true}, run)
+}
 
-func asClient(cmd *cobra.Command, busy bool, run action) *cobra.Command {
-	c := &session{settings: &settings{}}
+func asClient(cmd *cobra.Command, c *session, run action) *cobra.Command {
+	c.settings = &settings{}
 	cmd.Flags().BoolVar(&c.json, "json", false, "print JSON")
 	flags := c.attach(cmd)
 	flags.StringVar(&c.url, "url", "", "the server's `address`, with ERRAND_TOKEN (default the one on this machine)")
@@ -52,14 +58,21 @@ func asClient(cmd *cobra.Command, busy bool, run action) *cobra.Command {
 				c.given = append(c.given, f.Name)
 			}
 		})
-		if err := cmp.Or(c.resolve(flags), c.address()); err != nil {
+		named := flags.Changed("url")
+		if err := c.resolve(flags); err != nil {
 			return err
 		}
 		ctx, stop := untilSignal(cmd.Context())
 		defer stop()
+		if c.inCluster != nil && c.clustered() && c.database != "" && !named {
+			return c.inCluster(ctx, c, args)
+		}
+		if err := c.address(); err != nil {
+			return err
+		}
 		c.screen = terminal.NewScreen(os.Stderr)
 		if c.url == "" {
-			giveBack, failed := c.borrow(ctx, busy)
+			giveBack, failed := c.borrow(ctx, c.busy)
 			if failed != nil {
 				return failed
 			}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -37,7 +38,11 @@ type toolset struct {
 func (n *node) openTools(ctx context.Context, registry *tools.Registry, key *connection.Key) (err error) {
 	t := &toolset{vault: connection.NewVault(n.db, key)}
 	if t.guard, err = guard.New(n.allowHosts); err != nil {
-		return err
+		return misuse(err)
+	}
+	levels := []sandbox.Level{sandbox.Full, sandbox.Landlock, sandbox.Namespaces, sandbox.Seatbelt}
+	if only := n.sandbox.Only; only != "" && !slices.Contains(levels, only) {
+		return misuse(fmt.Errorf("--sandbox is %q: use one of %q", only, levels))
 	}
 	if t.undo, err = undo.New(n.db, n.data); err != nil {
 		return err
@@ -46,7 +51,7 @@ func (n *node) openTools(ctx context.Context, registry *tools.Registry, key *con
 	var servers []mcp.Config
 	if n.mcpConfig != "" {
 		if servers, err = mcp.Load(n.mcpConfig); err != nil {
-			return err
+			return misuse(err)
 		}
 	}
 	n.sandbox.Hide = n.hidden

@@ -23,12 +23,11 @@ func listing(list func(use string) *cobra.Command, name, short string, others ..
 	return cmd
 }
 
-// removal makes the subcommand that deletes the thing at a route.
-func removal(use, short, route string) *cobra.Command {
-	cmd := &cobra.Command{Use: use, Short: short, Args: arguments(1, 1)}
-	return working(cmd, func(ctx context.Context, c *session, args []string) error {
+// removal returns the subcommand that deletes the thing at a route, and its action.
+func removal(use, short, route string) (*cobra.Command, action) {
+	return &cobra.Command{Use: use, Short: short, Args: arguments(1, 1)}, func(ctx context.Context, c *session, args []string) error {
 		return c.api.Call(ctx, client.Route(route, args[0]), nil, nil)
-	})
+	}
 }
 
 func usersCommand() *cobra.Command {
@@ -48,9 +47,10 @@ func usersCommand() *cobra.Command {
 		func(ctx context.Context, c *session, args []string) error {
 			return c.saveUser(ctx, client.Route("PATCH /api/users/%s", args[0]), client.Object{"role": args[1]})
 		})
-	link := reading(&cobra.Command{Use: "link [NAME]", Short: "Print a link that signs a user in once: by default, you", Args: arguments(0, 1)}, printLink)
+	link := &cobra.Command{Use: "link [NAME]", Short: "Print a link that signs a user in once: by default, you", Args: arguments(0, 1)}
+	asClient(link, &session{inCluster: printLinkFromDatabase}, printLink)
 	return listing(list, "users", "List, add and remove users, and make sign-in links",
-		add, change, link, removal("remove NAME", "Delete a user and all that they own", "DELETE /api/users/%s"))
+		add, change, link, working(removal("remove NAME", "Delete a user and all that they own", "DELETE /api/users/%s")))
 }
 
 func (c *session) saveUser(ctx context.Context, route string, body client.Object) error {
@@ -83,6 +83,23 @@ func printLink(ctx context.Context, c *session, args []string) error {
 		return err
 	}
 	return c.print(link, []string{link.URL})
+}
+
+// printLinkFromDatabase needs no token, since whoever may write to the database could as well add one.
+func printLinkFromDatabase(ctx context.Context, c *session, args []string) error {
+	base := cmp.Or(c.server.PublicURL, c.url)
+	if base == "" {
+		return misuse(errors.New("give --public-url, the address of an API node, for the link to lead to"))
+	}
+	db, err := store.OpenPostgres(ctx, c.database, store.Guest)
+	if err != nil {
+		return err
+	}
+	url, err := accounts.Link(ctx, db, base, cmp.Or(cmp.Or(args...), accounts.FirstUser))
+	if err = errors.Join(err, db.Close()); err != nil {
+		return err
+	}
+	return c.print(server.SignInLink{URL: url}, []string{url})
 }
 
 func tokensCommand() *cobra.Command {

@@ -59,6 +59,7 @@ func TestMistakesGetASuggestion(t *testing.T) {
 	for args, want := range map[string]string{
 		"docter": "did you mean doctor?", "users lnk": "did you mean link?", "tidy my files": "use errand run", "undo": "usage: errand undo TASK",
 		"--modl x": "did you mean --model?", "serve -model x": "did you mean --model?", "run --yse x": "did you mean --yes?",
+		"completion bsh": "did you mean bash?", "tasks --sandbox landlok": `"landlock"`, "tasks --timezone Mars": "IANA", "tasks --model x": "PROVIDER/NAME",
 		"--model-key x": "set ERRAND_MODEL_KEY", "--config " + planFile(t, "address: x"): "line 1: address is not a setting; did you mean addr?",
 	} {
 		run(s, 2, strings.Fields(args)...).shows(want)

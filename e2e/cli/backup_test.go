@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"syscall"
 	"testing"
 
 	"errand/agent/machine"
@@ -66,6 +67,16 @@ func TestABackupOfABusyServerRestores(t *testing.T) {
 	holds(s, "a.txt", "before")
 	call := `{steps: [{id: h, tool: http_request, args: {method: GET, url: "` + echo.URL + `", connection: api}}], result: "${{ h.text }}"}`
 	run(s, 0, "run", "-y", planFile(t, call)).prints("true\n")
+}
+
+func TestABackupReplacesOnlyAPlainFile(t *testing.T) {
+	t.Parallel()
+	s, pipe := harness.New(t), filepath.Join(t.TempDir(), "pipe")
+	run(s, 0, "users")
+	if err := syscall.Mkfifo(pipe, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	run(s, 2, "backup", pipe).shows("- for standard output")
 }
 
 func TestRootLeavesNothingInAnotherUsersDataFolder(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -130,6 +131,26 @@ func TestScripts(t *testing.T) {
 	run(s, 2, "run", "-y", hello, "--workspace", t.TempDir()).shows("--workspace cannot change it")
 	run(s, 0, "run", "-y", hello, "--workspace", s.Workspace)
 	run(s, 0, "__complete", "show", "").lists(task.ID)
+}
+
+func TestATaskKeepsToTheFolderThatItWasMadeFor(t *testing.T) {
+	t.Parallel()
+	s, other := harness.New(t), t.TempDir()
+	run(s, 3, "run", planFile(t, writeHello))
+	run(s, 2, "approve", "last", "--workspace", other).shows("with --workspace " + s.Workspace)
+	run(s, 2, "serve", "--addr", "127.0.0.1:0", "--workspace", other).shows("is waiting")
+	run(s, 0, "tasks", "--workspace", other).lists("waiting")
+
+	moved := s.Workspace + "-moved"
+	if err := os.Rename(s.Workspace, moved); err != nil {
+		t.Fatal(err)
+	}
+	s.Workspace = moved
+	s.Launch()
+	run(s, 0, "approve", "last")
+	s.Stop()
+	run(s, 1, "undo", "-y", "last", "--workspace", other).shows("ran in another workspace")
+	holds(s, "a.txt", "hello")
 }
 
 func TestCtrlCCancelsTheTaskOfRunButNotOfWatch(t *testing.T) {

@@ -57,7 +57,7 @@ func (l *Log) undoable(ctx context.Context, env *tools.Env, task string) ([]stor
 	case set.Expired:
 		return nil, fmt.Errorf("%w task %s: the copies that it saved on %s have expired", ErrExpired, task, set.Updated.In(env.Zone).Format("2 January 2006"))
 	case set.Dir != env.Dir:
-		return nil, fmt.Errorf("task %s ran in another workspace; undo it there", task)
+		return nil, fmt.Errorf("%w here: task %s ran in another workspace, at %s; undo it there", ErrNothing, task, set.Dir)
 	}
 	changes, err := l.db.Changes(ctx, task)
 	return slices.DeleteFunc(changes, func(c store.Change) bool {
