@@ -1,4 +1,4 @@
-// Command files measures what a snapshot adds to a shell step, and file_search beside grep -r.
+// Command files measures what being able to write adds to a shell step, and file_search beside grep -r.
 package main
 
 import (
@@ -18,6 +18,8 @@ import (
 	"errand/store"
 	"errand/tools"
 	"errand/tools/files"
+	"errand/tools/sandbox"
+	"errand/tools/shell"
 	"errand/tools/snapshot"
 	"errand/tools/tooltest"
 	"errand/tools/undo"
@@ -55,8 +57,11 @@ func run(ctx context.Context) error {
 	if err := errors.Join(registry.Add(ctx, files.New(db, changes).Tools()...), search(ctx, registry.Get("file_search"))); err != nil {
 		return err
 	}
+	if err := registry.Add(ctx, shell.New(sandbox.New(sandbox.Options{}), nil, nil, snapshot.New(db, changes)).Tools()...); err != nil {
+		return err
+	}
 	for _, n := range []int{*count, *count * 10} {
-		if err := snapshots(ctx, snapshot.New(db, changes), filepath.Join(scratch, fmt.Sprint(n)), n); err != nil {
+		if err := snapshots(ctx, registry.Get("shell"), filepath.Join(scratch, fmt.Sprint(n)), n); err != nil {
 			return err
 		}
 	}
@@ -64,7 +69,7 @@ func run(ctx context.Context) error {
 }
 
 func callIn(dir string) *tools.Call {
-	return &tools.Call{Env: &tools.Env{Task: rand.Text(), User: "admin", Dir: dir, Zone: time.UTC}, Host: &tooltest.Host{}}
+	return &tools.Call{Env: &tools.Env{Task: rand.Text(), User: "admin", Dir: dir, Zone: time.UTC, MaxValue: 32 << 20}, Host: &tooltest.Host{}}
 }
 
 func median(n int, fn func() error) (time.Duration, error) {
@@ -80,7 +85,7 @@ func median(n int, fn func() error) (time.Duration, error) {
 	return times[n/2].Round(100 * time.Microsecond), nil
 }
 
-func snapshots(ctx context.Context, recorder *snapshot.Recorder, dir string, n int) error {
+func snapshots(ctx context.Context, tool *tools.Tool, dir string, n int) error {
 	for i := range n {
 		name := filepath.Join(dir, fmt.Sprint(i/1000), fmt.Sprint(i/25), fmt.Sprint(i, ".txt"))
 		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(strings.Repeat(name, 20)), 0o644)); err != nil {
@@ -88,11 +93,17 @@ func snapshots(ctx context.Context, recorder *snapshot.Recorder, dir string, n i
 		}
 	}
 	time.Sleep(3 * time.Second) // a file this new is read again by every scan
-	step := func() error { return recorder.Wrap(ctx, callIn(dir), func() error { return nil }) }
-	first, errFirst := median(1, step)
-	unchanged, err := median(*runs, step)
-	fmt.Printf("snapshot of %d files: %v the first time, then %v added to a step\n", n, first, unchanged)
-	return errors.Join(errFirst, err)
+	step := func(readOnly bool) func() error {
+		return func() error {
+			_, err := tooltest.Run(ctx, tool, callIn(dir), map[string]any{"command": "true", "read_only": readOnly})
+			return err
+		}
+	}
+	reading, errReading := median(*runs, step(true))
+	first, errFirst := median(1, step(false))
+	writing, err := median(*runs, step(false))
+	fmt.Printf("%d files: a read-only step takes %v; a writing one adds %v the first time, then %v\n", n, reading, first-reading, writing-reading)
+	return errors.Join(errReading, errFirst, err)
 }
 
 func search(ctx context.Context, tool *tools.Tool) error {

@@ -91,7 +91,7 @@ func (r *Recorder) scan(ctx context.Context, dir string, known undo.Tree, strict
 		unread  []int
 		t       tally
 	)
-	err = disk.Walk(ctx, folder.Root, ".", func(name string, info fs.FileInfo, err error) error {
+	err = disk.WalkAll(ctx, folder.Root, r.MaxFiles, func(name string, info fs.FileInfo, err error) error {
 		if err != nil {
 			tree[len(tree)-1].Closed = true
 			return nil
