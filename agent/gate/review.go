@@ -48,7 +48,8 @@ func (g *Gate) Review(ctx context.Context, t *journal.Task, p *plan.Plan, author
 	}
 	for i := range proposal.Terms {
 		proposal.Terms[i] = r.terms(ctx, &proposal.Plan.Steps[i])
-		hashed = append(hashed, proposal.Terms[i].ToolHash...)
+		// The targets too, as the same words name another file once it has become a link, and a routine runs on its hash alone.
+		hashed = fmt.Appendf(hashed, "%s%q", proposal.Terms[i].ToolHash, proposal.Terms[i].Targets)
 	}
 	if len(r.problems) > 0 {
 		return nil, r.problems

@@ -3,6 +3,8 @@ package backlog
 import (
 	"errors"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -90,6 +92,19 @@ func TestSavingApprovesThePlanAndNothingMore(t *testing.T) {
 	runRoutine(s.Client, path, object{}).Is(machine.Failed)
 	if _, written := s.Read("hello.txt"); written {
 		t.Error("a run passed a rule that was made after its routine")
+	}
+}
+
+func TestARunAsksWhenAPathHasBecomeALink(t *testing.T) {
+	t.Parallel()
+	s := harness.Start(t)
+	path := addRoutine(s.Client, greeting, object{"inputs": object{"who": "Ann"}})
+	s.Call("PUT /api/workspaces/default/files/diary.txt", object{}).Want(http.StatusCreated)
+	if err := os.Symlink("diary.txt", filepath.Join(s.Workspace, "hello.txt")); err != nil {
+		t.Fatal(err)
+	}
+	if writes := runRoutine(s.Client, path, object{}).Decision("plan").Writes; len(writes) != 1 || writes[0].Text != "writes diary.txt" {
+		t.Errorf("the decision says %v", writes)
 	}
 }
 
