@@ -75,7 +75,7 @@ func New(ctx context.Context, g *gate.Gate, models *Models, log *undo.Log, limit
 	}
 	a.Planner = &planner.Planner{Gate: g, Changed: a.changedFiles, AwaitTools: func(context.Context) error { return nil }}
 	a.Observers = []Observer{a.alert, a.watchRoutine, a.watchIndex}
-	g.Policy.Accounts.BeforeDelete = a.eraseUser
+	g.Policy.Accounts.BeforeDelete, g.Policy.Accounts.BeforeDeleteWorkspace = a.eraseUser, a.closeWorkspace
 	g.Policy.Actions = func() (names []string) {
 		for _, tool := range g.Tools.All() {
 			if !tool.External() {

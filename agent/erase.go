@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"errand/agent/journal"
@@ -46,6 +47,17 @@ func (a *Agent) DeleteConversation(ctx context.Context, user, id string) error {
 
 func (a *Agent) eraseUser(ctx context.Context, user string) error {
 	return a.eraseAll(ctx, store.TaskFilter{Owner: user})
+}
+
+// closeWorkspace ends a workspace's unfinished tasks, which would otherwise go on in the next one to have its name.
+func (a *Agent) closeWorkspace(ctx context.Context, name string) error {
+	rows, err := a.DB.UnfinishedTasks(ctx, name)
+	for page := range slices.Chunk(rows, queuePage) {
+		err = errors.Join(err, each(page, func(t store.Task) error {
+			return a.Runner.Send(ctx, t.ID, machine.Fail{Error: "its workspace, " + name + ", was deleted"})
+		}))
+	}
+	return err
 }
 
 func (a *Agent) eraseAll(ctx context.Context, filter store.TaskFilter) error {

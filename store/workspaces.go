@@ -31,6 +31,11 @@ func (t *tx) addWorkspace(w Workspace) error {
 		`INSERT INTO workspaces (name, path, owner) VALUES (?, ?, ?) ON CONFLICT DO NOTHING`, w.Name, w.Path, w.Owner)
 }
 
+// UnfinishedTasks lists the tasks of a workspace that have not ended.
+func (db *DB) UnfinishedTasks(ctx context.Context, workspace string) ([]Task, error) {
+	return all(ctx, db, taskFields, `SELECT `+taskColumns+` FROM tasks WHERE workspace = ? AND phase <> 'ended' ORDER BY n`, workspace)
+}
+
 // DeleteWorkspace forgets a workspace, its members and its rules.
 func (db *DB) DeleteWorkspace(ctx context.Context, name string) error {
 	return db.write(ctx, func(t *tx) error { return t.deleteWorkspace(name) })
@@ -41,6 +46,10 @@ func (t *tx) deleteWorkspace(name string) error {
 		return err
 	}
 	if err := t.exec(`DELETE FROM rules WHERE workspace = ?`, name); err != nil {
+		return err
+	}
+	// Otherwise the members of the next workspace to have this name would see its pool.
+	if err := t.exec(`UPDATE tasks SET claimable = FALSE WHERE workspace = ? AND claimable`, name); err != nil {
 		return err
 	}
 	return t.setMembers("workspace:"+name, nil)

@@ -59,6 +59,26 @@ func TestMembersShareAPool(t *testing.T) {
 	blocked.Wait().Is(machine.Failed)
 }
 
+func TestADeletedWorkspaceLeavesNothingToItsNamesake(t *testing.T) {
+	t.Parallel()
+	s := harness.Start(t)
+	bob, eve := s.AddUser("bob", "member"), s.AddUser("eve", "member")
+	add := func(member string) {
+		s.Call("POST /api/workspaces", object{"name": "team", "path": t.TempDir(), "members": []string{member}}).Want(http.StatusCreated)
+	}
+	add("bob")
+	pooled := bob.Submit(object{"goal": "Secret", "claimable": true, "workspace": "team"})
+	waiting := bob.Submit(object{"plan": s.Plan(sum), "workspace": "team"}).Wait()
+	s.Call("DELETE /api/workspaces/team", nil).Want(http.StatusNoContent)
+	add("eve")
+	claim(eve, "team", "1m").Want(http.StatusNoContent)
+	eve.Call("GET /api/tasks?workspace=team", nil).Want(http.StatusOK).Lacks("Secret")
+	eve.Call("GET "+pooled.Path(), nil).Want(http.StatusNotFound)
+	for _, task := range []*harness.Task{pooled, waiting} {
+		bob.Call("GET "+task.Path(), nil).Want(http.StatusOK, `"failed"`, "team, was deleted")
+	}
+}
+
 func TestAnExpiredLeaseReturnsATaskThreeTimes(t *testing.T) {
 	t.Parallel()
 	s := harness.Start(t)

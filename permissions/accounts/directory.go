@@ -26,6 +26,8 @@ type Config struct {
 type Directory struct {
 	// BeforeDelete runs before a user is deleted, to stop their tasks. An error keeps the user.
 	BeforeDelete func(ctx context.Context, user string) error
+	// BeforeDeleteWorkspace does the same for an added workspace.
+	BeforeDeleteWorkspace func(ctx context.Context, workspace string) error
 	// Changed runs after this process has changed accounts, rules or grants, to tell others to reload.
 	Changed func()
 

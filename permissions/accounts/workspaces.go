@@ -71,6 +71,11 @@ func (d *Directory) SetWorkspaceMembers(ctx context.Context, name string, member
 
 // DeleteWorkspace forgets an added workspace and its rules. The folder stays.
 func (d *Directory) DeleteWorkspace(ctx context.Context, name string) error {
+	if d.BeforeDeleteWorkspace != nil && d.View().checkAdded(name) == nil {
+		if err := d.BeforeDeleteWorkspace(ctx, name); err != nil {
+			return err
+		}
+	}
 	return d.remove(ctx, func(ctx context.Context, v *View) error {
 		if err := v.checkAdded(name); err != nil {
 			return err
