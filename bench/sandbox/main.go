@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"errand/cli"
 	"errand/tools/sandbox"
-	_ "errand/tools/shell" // the supervisor is the whole program run again, so link what a server links
 )
 
 // contender returns how long one try took.
@@ -41,6 +41,10 @@ type onOutput func()
 func (f onOutput) Write(p []byte) (int, error) { f(); return len(p), nil }
 
 func main() {
+	// The supervisor is the whole program run again. Only a call that can happen makes the linker keep all of it.
+	if os.Args[0] == "errand" {
+		os.Exit(cli.Main())
+	}
 	rounds := flag.Int("n", 300, "tries of each")
 	flag.Parse()
 	dir, err := os.MkdirTemp("", "bench-sandbox-")
