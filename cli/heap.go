@@ -8,23 +8,31 @@ import (
 	"time"
 )
 
-// headroom is the least garbage that may gather between collections. With Go's default, a heap as small as
-// ours is collected dozens of times a second under load. A large heap is still allowed only to double.
-const headroom = 32 << 20
+const (
+	// headroom is the least garbage that may gather between collections. With Go's default, a heap as small as
+	// ours is collected dozens of times a second under load.
+	headroom = 32 << 20
+	// A large heap is mostly open streams, which make little garbage, so it may grow by less than Go's default.
+	leastPercent = 50
+	// lull is how long after its last collection the server counts as idle, and returns what it no longer uses.
+	lull = time.Second
+)
 
-// tuneHeap fits Go's collector to a server that is mostly idle and sometimes very busy.
+// tuneHeap fits Go's collector to a server that is mostly idle and sometimes very busy. GOGC overrides it.
 func tuneHeap() {
-	paceCollector()
-	time.AfterFunc(time.Second, debug.FreeOSMemory) // what starting up left behind
+	if os.Getenv("GOGC") == "" {
+		pace(time.AfterFunc(lull, debug.FreeOSMemory), 0)
+	}
 }
 
-// paceCollector sets the collector's pace anew after each collection, unless GOGC has fixed it.
-func paceCollector() {
-	if os.Getenv("GOGC") != "" {
-		return
+// pace runs again after each collection.
+func pace(idle *time.Timer, seen uint64) {
+	now := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}, {Name: "/gc/cycles/automatic:gc-cycles"}}
+	metrics.Read(now)
+	live, cycles := now[0].Value.Uint64()+now[1].Value.Uint64(), now[2].Value.Uint64()
+	debug.SetGCPercent(int(max(leastPercent, 100*headroom/max(live, 4<<20))))
+	if cycles > seen {
+		idle.Reset(lull)
 	}
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
-	metrics.Read(live)
-	debug.SetGCPercent(int(max(100, 100*headroom/max(live[0].Value.Uint64()+live[1].Value.Uint64(), 4<<20))))
-	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector() }, struct{}{})
+	runtime.AddCleanup(new(*byte), func(cycles uint64) { pace(idle, cycles) }, cycles)
 }

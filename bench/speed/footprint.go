@@ -14,20 +14,20 @@ func timeStart(dir string) (*server, time.Duration) {
 
 func start() {
 	var first, later []time.Duration
-	var idle []float64
+	var idle, own []float64
 	for range 5 {
 		s, took := timeStart(newFolder())
 		s.stop()
 		first = append(first, took)
 		s, took = timeStart(s.dir)
 		time.Sleep(3 * time.Second)
-		later, idle = append(later, took), append(idle, s.memory("VmRSS"))
+		later, idle, own = append(later, took), append(idle, s.memory("VmRSS")), append(own, s.memory("RssAnon"))
 		s.stop()
 	}
 	slowest, memory := ms(max(median(first), median(later))), median(idle)
 	report("Start to first answered request", under(slowest, 150, " ms"), under(slowest, 50, " ms"),
 		"%.0f ms, and %.0f ms when it must create the database", ms(median(later)), ms(median(first)))
-	report("Idle memory", under(memory, 50, " MB"), under(memory, 25, " MB"), "%.0f MB resident", memory)
+	report("Idle memory", under(memory, 50, " MB"), under(memory, 25, " MB"), "%.0f MB resident: %.0f MB of its own, and the rest the program's file", memory, median(own))
 }
 
 func streams() {
@@ -35,10 +35,11 @@ func streams() {
 	defer s.stop()
 	before := s.memory("VmRSS")
 	open := watch(s, 5000)
-	time.Sleep(time.Second)
+	peak := s.memory("VmHWM") - before
+	time.Sleep(3 * time.Second)
 	more := s.memory("VmRSS") - before
 	for _, w := range open {
 		w.conn.Close()
 	}
-	report("5,000 idle streams, each on a waiting task", under(more, 250, " MB"), under(more, 100, " MB"), "%.0f MB more", more)
+	report("5,000 idle streams, each on a waiting task", under(more, 250, " MB"), under(more, 100, " MB"), "%.0f MB more, and %.0f MB while they were opened", more, peak)
 }
