@@ -9,7 +9,8 @@ function fill(text) {
   if (this.matches("[readonly]")) return { problem: "it is read-only" };
   if (this instanceof HTMLSelectElement) {
     const options = [...this.options].filter((o) => !o.disabled);
-    const option = options.find((o) => o.label.trim().toLowerCase() === text.trim().toLowerCase()) ?? options.find((o) => o.value === text);
+    const option =
+      options.find((o) => o.label.trim().toLowerCase() === text.trim().toLowerCase()) ?? options.find((o) => o.value === text);
     if (!option) return { problem: `its options are: ${options.map((o) => o.label).join("; ")}` };
     this.selectedIndex = option.index;
   } else if (["date", "time", "datetime-local", "month", "week", "range", "color"].includes(this.type)) {

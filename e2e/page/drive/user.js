@@ -2,7 +2,8 @@
 (() => {
   const squeeze = (text) => text.replace(/\s+/g, " ").trim();
   const front = () => [...document.querySelectorAll("dialog[open]")].at(-1) ?? document.body;
-  const shown = (selector) => [...front().querySelectorAll(selector)].filter((node) => node.checkVisibility({ visibilityProperty: true }));
+  const shown = (selector) =>
+    [...front().querySelectorAll(selector)].filter((node) => node.checkVisibility({ visibilityProperty: true }));
   const nameOf = (node) => squeeze(node.ariaLabel ?? (node.labels?.[0] ?? node).textContent);
   const text = () => squeeze(document.body.innerText);
 
@@ -39,7 +40,9 @@
       }),
     faulted(name, words) {
       const node = find("[aria-invalid]", name);
-      return node && document.getElementById(node.getAttribute("aria-describedby")).innerText.includes(words) ? "" : "that field has no such error";
+      return node && document.getElementById(node.getAttribute("aria-describedby")).innerText.includes(words)
+        ? ""
+        : "that field has no such error";
     },
   };
-})()
+})();
