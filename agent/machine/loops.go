@@ -52,7 +52,8 @@ func (m *move) runLoop(l *Loop, box *Call) {
 		m.answer(t.Reply.Text, "")
 	case len(t.Calls) == 0 && len(turns) > 1 && len(turns[len(turns)-2].Calls) == 0:
 		// Models announce their next move and stop, so the first reply without a call only earns a reminder.
-		m.succeed(box, Event{Status: Succeeded, Output: object("summary", t.Reply.Text), Reason: "the model ended without saying whether the goal was met"})
+		// The second is no success, whatever it claims: later steps would build on it.
+		m.giveUp(box, fmt.Sprintf("the model stopped without calling %s, so the goal may not be met; it said: %.1000s", TaskCompleted, t.Reply.Text))
 	case slices.ContainsFunc(t.Calls, func(c *Call) bool { return !c.Status.Ended() }):
 		m.runTurn(l, t, box, busy)
 	case len(t.Calls) > 0 && l.Repeats(len(l.Turns)) >= stuckAfter:

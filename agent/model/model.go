@@ -58,6 +58,8 @@ type Function struct {
 	// Strict, if set, is a narrower form of Parameters that structured mode enforces. It is not shown, so it may be large.
 	// Its Defs move to the top of the schema that is sent.
 	Strict *jsonschema.Schema
+	// Withheld has structured mode list the function without allowing it, so that a cached prompt outlasts the change.
+	Withheld bool
 }
 
 // Call is the model's use of a function. Name and Args are as it wrote them: unknown, perhaps, or not JSON.

@@ -102,9 +102,12 @@ func describe(req Request) (string, json.RawMessage) {
 	if !req.MustCall {
 		functions = append(slices.Clip(functions), answerFunction)
 	}
-	for i, f := range functions {
+	for _, f := range functions {
 		prompt += fmt.Sprintf("\n%s: %s\nArguments: %s\n", f.Name, strings.TrimSpace(f.Description), encode(f.parameters(describeAny)))
-		parameters := strings.ReplaceAll(string(encode(f.parameters(typeAny))), `"$ref":"#`, fmt.Sprintf(`"$ref":"#/properties/call/anyOf/%d/properties/arguments`, i))
+		if f.Withheld {
+			continue
+		}
+		parameters := strings.ReplaceAll(string(encode(f.parameters(typeAny))), `"$ref":"#`, fmt.Sprintf(`"$ref":"#/properties/call/anyOf/%d/properties/arguments`, len(choices)))
 		if f.Strict != nil {
 			strict := spell(f.Strict, typeAny)
 			maps.Copy(defs, strict.Defs)

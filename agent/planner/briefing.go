@@ -41,7 +41,8 @@ func agentBriefing(registry *tools.Registry, box []string) briefing {
 // plannerBriefings returns one briefing for each level of detail.
 func plannerBriefings(offers []gate.Offer, reviewing, structured bool) (all []briefing) {
 	external := slices.ContainsFunc(offers, func(o gate.Offer) bool { return o.External() })
-	propose := proposePlan()
+	propose, accept := proposePlan(), acceptResult()
+	accept.Withheld = !reviewing
 	if structured {
 		propose.Strict = strictPlan(offers)
 	}
@@ -54,8 +55,8 @@ func plannerBriefings(offers []gate.Offer, reviewing, structured bool) (all []br
 				b.functions = append(b.functions, function(offer.Tool))
 			}
 		}
-		if b.functions = append(b.functions, askUser(), propose); reviewing {
-			b.functions = append(b.functions, acceptResult())
+		if b.functions = append(b.functions, askUser(), propose); reviewing || structured {
+			b.functions = append(b.functions, accept)
 		}
 		if structured {
 			b.system, b.examples = b.system+examplesNote, examples()

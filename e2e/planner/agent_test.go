@@ -65,7 +65,7 @@ func TestHowAnAgentEnds(t *testing.T) {
 		{"it heeds the warning", "", replies{one, one, two, completed(true, "fine")}, machine.Succeeded, "fine", 1},
 		{"it runs out of calls", "", replies{one.And("calculator", `{}`), two, calculate("3"), calculate("4"), calculate("5"), calculate("6"), calculate("7")}, machine.Failed, "max_calls of 7", 0},
 		{"it announces a move", "", replies{modeltest.Text("I will add now."), one, completed(true, "added")}, machine.Succeeded, "added", 0},
-		{"it only talks", "", replies{modeltest.Text("It is 2."), modeltest.Text("Still 2.")}, machine.Succeeded, "without saying whether the goal was met", 0},
+		{"it only talks", "", replies{modeltest.Text("It is 2."), modeltest.Text("Still 2.")}, machine.Failed, "without calling task_completed, so the goal may not be met; it said: Still 2.", 0},
 		{"it claims too soon", "", replies{calculate("1 / 0").And(machine.TaskCompleted, object{"success": true}), completed(false, "undefined")}, machine.Failed, "undefined", 0},
 		{"it runs out of time", "timeout: 2s", replies{hang}, machine.Failed, "timeout of 2s", 0},
 	} {

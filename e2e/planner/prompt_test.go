@@ -159,6 +159,11 @@ func TestStructuredModeHoldsAPlanToTheToolsSchemas(t *testing.T) {
 	}
 	requests := r.model.Requests()
 	lacks(t, string(requests[1].Body), "final_answer")
+	lacks(t, string(requests[0].Schema), machine.AcceptResult)
+	holds(t, string(r.last().Schema), machine.AcceptResult)
+	if planning := requests[0].Messages; !reflect.DeepEqual(planning, r.last().Messages[:len(planning)]) {
+		t.Error("the review does not begin with the planner's prompt")
+	}
 
 	var schema jsonschema.Schema
 	if err := json.Unmarshal(requests[0].Schema, &schema); err != nil {
