@@ -46,7 +46,6 @@ const linger = time.Second
 func (r *Runner) serve(c call) {
 	for bored := time.NewTimer(linger); ; {
 		r.work(c)
-		c = call{} // so that the task can be freed
 		bored.Reset(linger)
 		select {
 		case c = <-r.idle:

@@ -144,7 +144,7 @@ func (p *Pass) admit(ctx context.Context, t *journal.Task, st *machine.Step, arg
 	if st.Confirm && out.Turn == 0 {
 		out.Stops = append(out.Stops, machine.Stop{Kind: machine.StopConfirm, Need: need, Message: cmp.Or(st.Title, "this step") + ": the plan says to confirm it first"})
 	}
-	if a.Irreversible != "" && st.Terms.Irreversible == "" {
+	if a.Irreversible != "" && st.Irreversible == "" {
 		out.Stops = append(out.Stops, machine.Stop{Kind: machine.StopUndo, Need: need, Message: "the plan did not say that this cannot be undone: " + a.Irreversible})
 	}
 	if out.Effect == tools.Once {
