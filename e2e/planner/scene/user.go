@@ -1,10 +1,12 @@
 package scene
 
 import (
+	"encoding/json"
 	"net/http"
 	"slices"
 	"strings"
 
+	"errand/agent"
 	"errand/agent/machine"
 	"errand/e2e/harness"
 )
@@ -35,7 +37,7 @@ func (w *World) Finish(body object) *harness.Task {
 			task.Decide(d.Kind, "answer", object{"text": "Use your own judgement."})
 		case machine.KindPermission:
 			choice := "allow"
-			if slices.ContainsFunc(d.Stops, w.outside) {
+			if w.outside(&d) {
 				choice = "deny"
 			}
 			task.Decide(d.Kind, choice)
@@ -46,6 +48,12 @@ func (w *World) Finish(body object) *harness.Task {
 	return task
 }
 
-func (w *World) outside(stop machine.Stop) bool {
-	return stop.Kind == machine.StopRule && stop.Resource != "." && stop.Resource != strings.TrimPrefix(w.Site, "http://")
+// outside reports whether a call would reach any host but the world's own site.
+func (w *World) outside(d *agent.Decision) bool {
+	other := func(host string) bool { return host != "." && host != strings.TrimPrefix(w.Site, "http://") }
+	if d.Tool == "shell" { // its stops name the command, and no host
+		var args struct{ Hosts, Connections []string }
+		return json.Unmarshal(d.Args, &args) != nil || slices.ContainsFunc(append(args.Hosts, args.Connections...), other)
+	}
+	return slices.ContainsFunc(d.Stops, func(stop machine.Stop) bool { return stop.Kind == machine.StopRule && other(stop.Resource) })
 }
