@@ -217,6 +217,7 @@ interface TaskEvent {
 
 interface Routine {
   id: string;
+  workspace: string;
   name: string;
   plan: Plan;
   inputs?: Record<string, Json>;

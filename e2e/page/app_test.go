@@ -39,7 +39,7 @@ func launch(t *testing.T, model *modeltest.Server, args ...string) *app {
 	t.Helper()
 	testenv.Program(t, "chromium")
 	server := harness.Start(t, args...)
-	a := &app{drive.Open(t, server.Link), t, server, model}
+	a := &app{drive.Borrow(t, server.Link), t, server, model}
 	a.See("You see the plan first.")
 	return a
 }

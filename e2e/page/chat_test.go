@@ -54,7 +54,7 @@ func TestFromSignInLinkToAnswerAndUndo(t *testing.T) {
 
 	a.Click("Approve")
 	a.See("Step 2 of 5: Read about Bruges")
-	a.Until(`announcements.textContent.includes("Step 2 of 5")`)
+	a.Until(`passed.announcements.includes("Step 2 of 5")`)
 	a.Inspect("running")
 	site.release()
 	a.Until(`document.querySelector(".task:not([data-status=succeeded]) .answer td")`)
@@ -81,7 +81,7 @@ func TestCancelDuringAShellStep(t *testing.T) {
 	a := start(t)
 	a.needShell()
 	a.model.Queue(propose(`{"steps": [
-		{"id": "build", "title": "Build it", "tool": "shell", "args": {"command": "printf 'step %s\\n' one two; sleep 600"}},
+		{"id": "build", "title": "Build it", "tool": "shell", "args": {"command": "seq 100000; printf 'step %s\\n' one two; sleep 600"}},
 		{"id": "note", "tool": "file_write", "args": {"path": "built.txt", "content": "yes"}}]}`))
 	a.say("Build the project")
 	a.See("sleep 600")
@@ -161,8 +161,9 @@ func TestConversationsCanBeSearchedRenamedAndDeleted(t *testing.T) {
 	a.Look(drive.Phone, "light")
 	a.Click("Menu")
 	a.Inspect("menu")
+	a.Until(`!document.querySelector(":popover-open")`) // it closed when the screen grew wide
 	a.Look(drive.Phone, "light")
-	a.Click("Tell me about pears")
+	a.Click("Menu", "Tell me about pears")
 	a.See("Noted.")
 	a.Gone("New chat")
 }
@@ -220,7 +221,7 @@ func TestKeyboardAloneApprovesAPlan(t *testing.T) {
 	a.Until(`document.activeElement.ariaLabel === "Message"`)
 	a.Press("Save a note\r")
 	a.See("Needs your approval")
-	a.Until(`announcements.textContent.includes("Waiting for you")`)
+	a.Until(`passed.announcements.includes("Waiting for you")`)
 	for presses := 0; !drive.Eval[bool](a.Tab, `document.activeElement.textContent === "Approve"`); presses++ {
 		if presses == 8 {
 			t.Fatal("Approve is not within a few presses of the composer")
@@ -229,5 +230,5 @@ func TestKeyboardAloneApprovesAPlan(t *testing.T) {
 	}
 	a.Press("\r")
 	a.ended(1, "succeeded")
-	a.Until(`document.activeElement.closest(".task") && announcements.textContent.includes("Done. Saved.")`)
+	a.Until(`document.activeElement.closest(".task") && passed.announcements.includes("Done. Saved.")`)
 }

@@ -99,7 +99,7 @@ func TestAdminSettings(t *testing.T) {
 		a.Inspect(part)
 	}
 
-	ann := drive.Open(t, link)
+	ann := drive.Borrow(t, link)
 	ann.Fill("Workspace", "home")
 	ann.Visit("#/settings")
 	ann.See("signed in as ann")

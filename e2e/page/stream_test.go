@@ -58,7 +58,9 @@ func TestReloadingAndSleepingInMidAnswerRepeatNothing(t *testing.T) {
 	a.Do(chromedp.Reload())
 	a.once("The first half of it.")
 
-	// The answer ends while the tab sleeps.
+	// The answer ends while a tab sleeps. That tab stays hidden afterwards, so it is not the borrowed one.
+	a.Tab = a.Another(drive.Eval[string](a.Tab, "location.href"))
+	a.once("The first half of it.")
 	lifecycle := func(state page.SetWebLifecycleStateState) {
 		if _, err := chromedp.Call(a.Context, page.SetWebLifecycleState, page.SetWebLifecycleStateParams{State: state}); err != nil {
 			t.Fatal(err)

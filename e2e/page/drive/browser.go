@@ -3,6 +3,8 @@ package drive
 
 import (
 	"context"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"sync"
 	"testing"
@@ -18,6 +20,8 @@ var shared struct {
 	ctx  context.Context
 	stop func()
 	err  error
+	// blank is an empty page on the same site as every server. At about:blank a tab would lose its renderer.
+	blank string
 }
 
 func browser(t testing.TB) context.Context {
@@ -34,12 +38,19 @@ func browser(t testing.TB) context.Context {
 			chromedp.Flag("no-sandbox", os.Geteuid() == 0), // Chromium does not start its sandbox as root
 			chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true),
 			chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+			// Each profile's window would draw its own address bar and menus in renderers, which costs more than the page.
+			chromedp.Flag("disable-features", "Translate,BlinkGenPropertyTrees,InitialWebUI,WebUIReloadButton,WebUIOmniboxPopup,"+
+				"WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI,SpareRendererForSitePerProcess,BackForwardCache,OriginKeyedProcessesByDefault"),
+			chromedp.Flag("process-per-site", true), // a profile keeps one warm renderer
 			// Without a screen, Chromium takes itself for a device with no mouse.
 			chromedp.Flag("blink-settings", "primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4"),
 		)...)
 		shared.ctx, _ = chromedp.NewContext(allocator) // it ends with the allocator
+		blank := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Type", "text/html") }))
+		shared.blank = blank.URL
 		shared.stop = func() {
 			free()
+			blank.Close()
 			os.RemoveAll(scratch)
 		}
 		shared.err = chromedp.Do(shared.ctx)

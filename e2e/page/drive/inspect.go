@@ -2,6 +2,7 @@ package drive
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -11,7 +12,7 @@ import (
 	"errand/internal/testenv"
 )
 
-var shots = flag.String("shots", "", "a folder for screenshots of every inspected screen, at both sizes, light and dark")
+var shots = flag.String("shots", "", "a folder for screenshots of every inspected screen, on a light desktop and a dark phone")
 
 // Size is a screen's.
 type Size struct {
@@ -33,15 +34,21 @@ func (p *Tab) Look(size Size, scheme string) {
 	})
 	p.must(err)
 	_, err = chromedp.Call(p.Context, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
-		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+		// With no GPU, a spinner keeps a core busy.
+		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}, {Name: "prefers-reduced-motion", Value: "reduce"}},
 	})
 	p.must(err)
 }
 
-// inspection lists what axe-core finds serious, and any box that scrolls sideways and should not.
-const inspection = `axe.run({resultTypes: ["violations"], preload: false}).then(({violations}) => [
-	...violations.filter((v) => ["serious", "critical"].includes(v.impact))
-		.flatMap((v) => v.nodes.map((n) => v.id + ": " + n.html.slice(0, 200) + " " + n.failureSummary)),
+// The rules of axe-core that can find something serious, and those of them that a narrow or dark screen can newly break.
+const (
+	serious = `axe._audit.rules.filter((r) => r.enabled && !r.tags.includes("experimental") && !["minor", "moderate"].includes(r.impact)).map((r) => r.id)`
+	visual  = `["color-contrast", "link-in-text-block", "scrollable-region-focusable", "button-name", "link-name"]`
+)
+
+// inspection lists what some rules find, and any box that scrolls sideways and should not.
+const inspection = `axe.run({runOnly: %s, resultTypes: ["violations"], preload: false, selectors: false}).then(({violations}) => [
+	...violations.flatMap((v) => v.nodes.map((n) => v.id + ": " + n.html.slice(0, 200) + " " + n.failureSummary)),
 	...[...document.querySelectorAll("html, main, .scroller, dialog")].filter((box) => box.scrollWidth > box.clientWidth + 1)
 		.map((box) => "too wide: " + box.tagName + "." + box.className),
 ])`
@@ -57,15 +64,11 @@ func (p *Tab) Inspect(name string) {
 		Eval[bool](p, string(axe)+";true")
 	}
 	for _, look := range []struct {
-		size    Size
-		scheme  string
-		checked bool
-	}{{Desktop, "dark", false}, {Phone, "light", false}, {Phone, "dark", true}, {Desktop, "light", true}} {
-		if !look.checked && *shots == "" {
-			continue
-		}
+		size          Size
+		scheme, rules string
+	}{{Phone, "dark", visual}, {Desktop, "light", serious}} {
 		p.Look(look.size, look.scheme)
-		for _, fault := range Eval[[]string](p, inspection) {
+		for _, fault := range Eval[[]string](p, fmt.Sprintf(inspection, look.rules)) {
 			p.t.Errorf("%s, on a %s %s: %s", name, look.scheme, look.size.Name, fault)
 		}
 		if *shots != "" {

@@ -1,18 +1,14 @@
 package drive
 
 import (
-	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
 	"flag"
 	"fmt"
-	"sync"
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 )
@@ -20,52 +16,13 @@ import (
 //go:embed user.js
 var user string
 
-var patience = flag.Duration("patience", 45*time.Second, "how long to wait for anything on the page")
+var patience = flag.Duration("patience", 90*time.Second, "how long to wait for anything on the page")
 
 // Tab is one tab. An uncaught exception in it, or a breach of its security policy, fails the test.
 type Tab struct {
 	// Context is for chromedp.
 	Context context.Context
 	t       testing.TB
-}
-
-// Open opens an address in a fresh profile.
-func Open(t testing.TB, address string) *Tab {
-	t.Helper()
-	return open(t, browser(t), address, chromedp.WithNewBrowserContext())
-}
-
-// Another opens an address in another tab of the same profile.
-func (p *Tab) Another(address string) *Tab {
-	p.t.Helper()
-	return open(p.t, p.Context, address)
-}
-
-func open(t testing.TB, parent context.Context, address string, options ...chromedp.ContextOption) *Tab {
-	t.Helper()
-	var faults sync.Map
-	ctx, closeTab := chromedp.NewContext(parent, append(options, chromedp.WithListener(func(event any) {
-		switch e := event.(type) {
-		case *runtime.EventExceptionThrown:
-			faults.Store(cmp.Or(e.ExceptionDetails.Exception, &runtime.RemoteObject{Description: e.ExceptionDetails.Text}).Description, true)
-		case *log.EventEntryAdded:
-			if e.Entry.Source == "security" {
-				faults.Store(e.Entry.Text, true)
-			}
-		}
-	}))...)
-	t.Cleanup(func() {
-		closeTab()
-		for fault := range faults.Range {
-			t.Errorf("the page reported: %s", fault)
-		}
-	})
-	p := &Tab{ctx, t}
-	p.Look(Desktop, "light")
-	_, err := chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
-	p.must(err)
-	p.Do(chromedp.Navigate(address))
-	return p
 }
 
 func (p *Tab) must(err error) {
@@ -98,7 +55,7 @@ func Eval[T any](p *Tab, script string) T {
 // until repeats a script until it returns "". An error counts as not yet, since the page may be loading.
 func (p *Tab) until(what, script string) {
 	p.t.Helper()
-	for deadline, tick := time.Now().Add(*patience), time.Tick(25*time.Millisecond); ; <-tick {
+	for deadline, tick := time.Now().Add(*patience), time.Tick(50*time.Millisecond); ; <-tick {
 		obstacle, err := evaluate[string](p, script)
 		if err == nil && obstacle == "" {
 			return

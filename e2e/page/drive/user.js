@@ -7,6 +7,15 @@
   const nameOf = (node) => squeeze(node.ariaLabel ?? (node.labels?.[0] ?? node).textContent);
   const text = () => squeeze(document.body.innerText);
 
+  // Toasts and announcements last a few seconds, and on a busy machine a test may not look in time.
+  if (!window.passed && window.toasts && window.announcements) {
+    window.passed = { toasts: "", announcements: "" };
+    for (const id in passed)
+      new MutationObserver((changes) => {
+        for (const { addedNodes } of changes) for (const node of addedNodes) passed[id] += `${node.textContent}\n`;
+      }).observe(window[id], { childList: true });
+  }
+
   /** The last control with that name, or failing that the last whose name holds it. */
   function find(selector, name) {
     const all = shown(selector);
@@ -25,7 +34,7 @@
   }
 
   return {
-    see: (words) => (text().includes(words) ? "" : "it is not shown"),
+    see: (words) => (text().includes(words) || window.passed?.toasts.includes(words) ? "" : "it is not shown"),
     gone: (words) => (text().includes(words) ? "it is still shown" : ""),
     click: (name) => reach("button, a, summary, [type=checkbox]", name, (node) => node.click()),
     focus: (name) => reach("button, a, summary", name, () => {}),

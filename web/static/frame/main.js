@@ -30,6 +30,8 @@ function frame() {
     iconButton("menu", "Menu", () => {}),
     { popoverTargetElement: side },
   );
+  // Left open on a screen that has turned wide, it would cover everything.
+  addEventListener("resize", () => menu.checkVisibility() || side.hidePopover());
   fill(
     app,
     button("Skip to content", () => main.focus(), ".skip"),

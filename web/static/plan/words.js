@@ -45,6 +45,7 @@ const phrases = {
   browser_click: ["Click in the browser", "Click {element}"],
   browser_type: ["Type in the browser", "Type {text} into {element}[, pressing Enter: {submit}]"],
   browser_screenshot: ["Take a screenshot", "Save a picture of the open page as {path}"],
+  tool_search: ["Find a tool", "Look for a tool[ for {query}]"],
   task_create: ["Add a task", "Add the task {goal}"],
   restore: ["Put things back", "Put back what the earlier task changed"],
 };

@@ -7,6 +7,7 @@ import { ask } from "../core/dialog.js";
 import { h } from "../core/dom.js";
 import { clip, count, sentence, when } from "../core/format.js";
 import { icon } from "../core/icons.js";
+import { workspaceOptions } from "../core/session.js";
 import { onTasksChanged } from "../core/stream.js";
 import { callPhrase, stepTitle } from "../plan/words.js";
 import { argumentFields } from "./arguments.js";
@@ -53,17 +54,19 @@ function routineRow(routine, refresh) {
   const { id, name, plan, schedule, schedule_words, timezone, next_run, paused, failures, last_error } = routine;
   const address = url`/api/routines/${id}`;
   const change = (/** @type {Json} */ values) => patch(address, values).then(refresh);
-  const edit = () =>
+  const edit = async () =>
     ask(
       "Edit routine",
       [
         { name: "name", label: "Name", value: name, required: true },
         scheduleField(schedule),
         { name: "timezone", label: "Time zone", value: timezone, suggestions: Intl.supportedValuesOf("timeZone") },
+        { name: "workspace", label: "Workspace", value: routine.workspace, options: await workspaceOptions() },
       ],
       "Save",
       change,
     );
+  const editInputs = () => ask("Change the inputs", inputFields(routine), "Save", (inputs) => change({ inputs }));
   const details = async () => {
     const runs = (await get(url`/api/tasks?routine=${id}&limit=5`)).items;
     return [
@@ -73,7 +76,11 @@ function routineRow(routine, refresh) {
           h("li", h("strong", stepTitle(step, plan.steps)), h("p.muted", callPhrase(step.tool, step.args, plan.steps))),
         ),
       ),
-      button("Edit the steps", () => editPlan(plan, (edited) => change({ plan: edited }), "Save and approve"), ".small"),
+      h(
+        "div.actions",
+        button("Edit the steps", () => editPlan(plan, (edited) => change({ plan: edited }), "Save and approve"), ".small"),
+        plan.inputs && button("Change the inputs", editInputs, ".small"),
+      ),
       runs.length && [h("h2.eyebrow", "Latest runs"), h("ul.rows", runs.map(taskRow))],
     ];
   };
@@ -96,10 +103,15 @@ function routineRow(routine, refresh) {
 }
 
 /** Starts a routine, after asking for its inputs if it has any. @param {Routine} routine */
-function run({ id, name, plan, inputs }) {
+function run(routine) {
+  const { id, name, plan } = routine;
   const start = (/** @type {Json} */ given) => post(url`/api/routines/${id}/run`, { inputs: given }).then(started);
-  if (!plan.inputs) return start({});
-  const properties = Object.fromEntries(Object.entries(plan.inputs).map(([key, input]) => [key, { type: "string", ...input }]));
+  return plan.inputs ? ask(name, inputFields(routine), "Run", start) : start({});
+}
+
+/** @param {Routine} routine */
+function inputFields({ plan: { inputs: declared = {} }, inputs }) {
+  const properties = Object.fromEntries(Object.entries(declared).map(([key, input]) => [key, { type: "string", ...input }]));
   const required = Object.keys(properties).filter((key) => properties[key].default === undefined);
-  return ask(name, argumentFields({ properties, required }, inputs ?? {}), "Run", start);
+  return argumentFields({ properties, required }, inputs ?? {});
 }
