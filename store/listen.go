@@ -27,6 +27,8 @@ const (
 	quietLimit = 5 * time.Second
 	// askWait is how long a node has to say yes.
 	askWait = 2 * time.Second
+	// asks is how often a question is sent in that time: after a restart of PostgreSQL, a node may not be listening yet.
+	asks = 4
 )
 
 type messages struct {
@@ -50,17 +52,19 @@ func (db *DB) Ask(ctx context.Context, subject, text string) (bool, error) {
 	sender, yes := rand.Text(), make(chan struct{})
 	db.pg.asked.Store(sender, yes)
 	defer db.pg.asked.Delete(sender)
-	if err := db.send(ctx, subject, sender, text); err != nil {
-		return false, err
+	for range asks {
+		if err := db.send(ctx, subject, sender, text); err != nil {
+			return false, err
+		}
+		select {
+		case <-yes:
+			return true, nil
+		case <-time.After(askWait / asks):
+		case <-ctx.Done():
+			return false, ctx.Err()
+		}
 	}
-	select {
-	case <-yes:
-		return true, nil
-	case <-time.After(askWait):
-		return false, nil
-	case <-ctx.Done():
-		return false, ctx.Err()
-	}
+	return false, nil
 }
 
 func (db *DB) send(ctx context.Context, subject, sender, text string) error {

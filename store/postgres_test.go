@@ -96,6 +96,13 @@ func TestAFollowerOnAnotherNodeCounts(t *testing.T) {
 	same(t, b.FollowedAnywhere(t.Context(), "b", "bob"), false)
 }
 
+func TestAQuestionReachesANodeThatWasCutOff(t *testing.T) {
+	a, b, url := nodes(t)
+	a.Handle("there", func(string) bool { return true })
+	ok(t, services.Exec(url, dropOthers)) // both nodes take a moment to listen again
+	same(t, must(b.Ask(t.Context(), "there", "")), true)
+}
+
 func TestALoneServerSharesItsDatabaseWithNobody(t *testing.T) {
 	_, _, url := nodes(t)
 	if _, err := store.OpenPostgres(t.Context(), url, store.Alone); err == nil || !strings.Contains(err.Error(), "--temporal") {

@@ -65,13 +65,26 @@ func (w *worker) call(ctx context.Context, o order) (progress, error) {
 			if running, err := w.db.Ask(ctx, runningSubject, o.key()); err != nil {
 				return p, err
 			} else if !running {
-				return w.advance(ctx, o.Task, scheduled, machine.Restart{Claims: taken})
+				return w.giveUp(ctx, o, taken)
 			}
 		}
 		if !sleep(ctx, beatEvery/4) {
 			return p, ctx.Err()
 		}
 	}
+}
+
+// giveUp counts a worker's calls as lost, after it did not own up to one of them. It may only have finished that one.
+func (w *worker) giveUp(ctx context.Context, o order, claims []int) (p progress, err error) {
+	err = w.open(ctx, o.Task, func(ctx context.Context, t *journal.Task, home string) error {
+		var in machine.Input = machine.Restart{Claims: claims}
+		if o.call(t) == nil {
+			in = machine.Tick{}
+		}
+		p, err = w.commit(ctx, t, home, scheduled, in)
+		return err
+	})
+	return p, err
 }
 
 // perform makes a call if it can take it, and commits the result. Only the journal interrupts it, and never Temporal.
