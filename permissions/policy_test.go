@@ -6,7 +6,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"errand/permissions/accounts"
@@ -108,7 +107,7 @@ func TestGroupsNestToAnyDepth(t *testing.T) {
 }
 
 func TestATokenOnlyHasLess(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	storetest.OnFakeClock(t, func(t *testing.T) {
 		f := setUp(t)
 		for _, user := range []string{"ann", "bob", "vic"} {
 			f.token(user, "ci", time.Now().Add(time.Hour))

@@ -14,6 +14,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"errand/store"
+	"errand/store/storetest"
 )
 
 func TestEveryErrorIsAProblemDocument(t *testing.T) {
@@ -90,7 +91,7 @@ func TestAnOpenRequestEndsWithItsCredential(t *testing.T) {
 		"expired": func(*harness) { time.Sleep(time.Hour) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
+			storetest.OnFakeClock(t, func(t *testing.T) {
 				h, open := newHarness(t), make(chan bool, 1)
 				h.addToken("agent", store.Token{User: "ann", Name: "agent", Expires: time.Now().Add(time.Hour)})
 				h.echo.GET("/stream", func(c echo.Context) error {

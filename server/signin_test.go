@@ -5,10 +5,10 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"errand/permissions/accounts"
+	"errand/store/storetest"
 )
 
 func (h *harness) linkBody(user string) string {
@@ -46,7 +46,7 @@ func TestALinkSignsInOnce(t *testing.T) {
 }
 
 func TestLinksAndSessionsExpire(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	storetest.OnFakeClock(t, func(t *testing.T) {
 		h := newHarness(t)
 		link, session := h.linkBody("ann"), h.call("", "POST /signin", h.linkBody("ann")).session()
 		time.Sleep(accounts.LinkLife)
@@ -89,7 +89,7 @@ func TestANewPasswordEndsOtherSessions(t *testing.T) {
 }
 
 func TestFailedSignInsAreLimited(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	storetest.OnFakeClock(t, func(t *testing.T) {
 		h := newHarness(t)
 		for i := range maxFailures {
 			h.call("", "POST /signin", h.linkBody("ann")).want(204)

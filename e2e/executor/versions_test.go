@@ -16,7 +16,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"errand/e2e/harness"
-	"errand/store"
 )
 
 var update = flag.Bool("update", false, "add new tool versions to testdata/tools.txt")
@@ -59,10 +58,9 @@ func TestBuiltInDefinitionsKeepTheirVersions(t *testing.T) {
 }
 
 func TestAKnownVersionWithOtherContentIsRefused(t *testing.T) {
-	onSQLite(t)
 	t.Parallel()
 	first, s := harness.Start(t), harness.New(t)
-	db := must(store.Open(t.Context(), s.Data))
+	db := must(s.OpenStore())
 	must(db.RecordTool(t.Context(), "calculator", toolsOf(first)["calculator"].Version, "another", []byte("[]")))
 	must(0, db.Close())
 	out, err := s.Command("serve", "--addr", "127.0.0.1:0").CombinedOutput()

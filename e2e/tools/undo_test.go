@@ -184,6 +184,9 @@ func TestAWorkspaceThatOutgrowsItsSnapshot(t *testing.T) {
 	task.Decide("permission", "allow").Wait().Is(machine.Succeeded)
 	s.Call("GET"+files+"keep", nil).Want(http.StatusNotFound)
 
+	if harness.Clustered() {
+		s.Restart() // it was the worker that found out, and an API node measures again only after some seconds
+	}
 	task = s.Submit(object{"plan": s.Plan(remove)}).Wait()
 	equal(t, "what cannot be undone", stepsOf(task.Decision("plan").Irreversible), []string{"rm"})
 	task.Approve().Is(machine.Succeeded)

@@ -4,6 +4,7 @@ package storetest
 import (
 	"os"
 	"testing"
+	"testing/synctest"
 
 	"errand/internal/services"
 	"errand/store"
@@ -16,6 +17,12 @@ func Open(t testing.TB) *store.DB {
 		return Postgres(t, NewDatabase(t, server), store.Alone)
 	}
 	return SQLite(t, t.TempDir())
+}
+
+// OnFakeClock is synctest.Test, in which Open always gives SQLite: that clock stands still while a goroutine waits on a socket.
+func OnFakeClock(t *testing.T, test func(*testing.T)) {
+	t.Setenv(services.PostgresVariable, "")
+	synctest.Test(t, test)
 }
 
 // SQLite opens the database in a folder.
