@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"errand/agent/embedded"
 	"errand/permissions/accounts"
 	"errand/server"
 )
@@ -82,6 +83,8 @@ func host(ctx, stopping context.Context, s *settings, how hosting) (err error) {
 	stopTasks := func(time.Duration) error { return nil }
 	if err == nil && !how.idle {
 		stopTasks, err = n.startRunner(ctx)
+	} else if !s.clustered() {
+		stopTasks = embedded.Hold(n.agent).Stop
 	}
 	if err != nil {
 		return err

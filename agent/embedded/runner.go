@@ -21,8 +21,9 @@ type Runner struct {
 	agent *agent.Agent
 	queue *agent.Queue
 
-	hold atomic.Bool
-	idle chan call // to goroutines that have none
+	hold    atomic.Bool
+	resumed bool      // Start has taken up the tasks that were running
+	idle    chan call // to goroutines that have none
 	// life ends the calls that outlast the grace period.
 	life    context.Context
 	end     context.CancelFunc
@@ -46,11 +47,24 @@ type session struct {
 	wake   time.Time
 }
 
-// Start resumes the tasks that were running, and makes the runner the agent's.
-func Start(ctx context.Context, a *agent.Agent) (*Runner, error) {
+func newRunner(a *agent.Agent) *Runner {
 	r := &Runner{agent: a, idle: make(chan call), live: map[string]*session{}}
 	r.life, r.end = context.WithCancel(context.Background())
 	r.queue, a.Runner = agent.NewQueue(a, r.admit), r
+	return r
+}
+
+// Hold gives the agent a runner that resumes nothing and makes no call, so that a task can be cancelled before it goes on.
+func Hold(a *agent.Agent) *Runner {
+	r := newRunner(a)
+	r.hold.Store(true)
+	return r
+}
+
+// Start resumes the tasks that were running, and makes the runner the agent's.
+func Start(ctx context.Context, a *agent.Agent) (*Runner, error) {
+	r := newRunner(a)
+	r.resumed = true
 	active, err := a.DB.ActiveTasks(ctx)
 	if err != nil {
 		return nil, err
@@ -131,6 +145,9 @@ func (r *Runner) advanceLocked(s *session, take func(user string) bool, inputs .
 		if s.task, err = journal.Load(ctx, r.agent.DB, s.id); err != nil {
 			s.task = nil
 			return nil, err
+		}
+		if s.task.Active && !r.resumed {
+			inputs = append([]machine.Input{machine.Restart{}}, inputs...) // its calls went with the last process
 		}
 	}
 	t, cond := s.task, agent.Conditions{Hold: r.hold.Load()}
