@@ -40,6 +40,9 @@ func TestUsersTokensAndRules(t *testing.T) {
 	run(s, 0, "users", "remove", "ann")
 	s.Call("GET /api/users/ann", nil).Want(http.StatusNotFound)
 
+	if harness.Clustered() {
+		return // the rest goes through the data folder
+	}
 	// The admin has lost every token and password that they knew.
 	s.Call("DELETE /api/users/admin/tokens/ERRAND_TOKEN", nil).Want(http.StatusNoContent)
 	_, code, _ := strings.Cut(run(s, 0, "users", "link").line(), "#signin=")
@@ -54,6 +57,7 @@ func TestUsersTokensAndRules(t *testing.T) {
 }
 
 func TestMistakesGetASuggestion(t *testing.T) {
+	onOneMachine(t)
 	t.Parallel()
 	s := harness.New(t)
 	for args, want := range map[string]string{
@@ -79,6 +83,9 @@ func TestCheckAndDoctor(t *testing.T) {
 
 	run(s, 0, "doctor").lists("ok    model", "ok    database", "ok    sandbox", "browser")
 	run(s, 1, "doctor").lists("FAIL  model", "bad key")
+	if harness.Clustered() {
+		return // there, a command runs no server of its own
+	}
 	mcp := planFile(t, `{"mcpServers": {"notes": {"command": "/no/such/program"}}}`)
 	run(harness.New(t), 1, "doctor", "--mcp-config", mcp).lists("none is running", "FAIL  mcp notes")
 }

@@ -17,6 +17,7 @@ import (
 )
 
 func TestABackupOfABusyServerRestores(t *testing.T) {
+	onOneMachine(t)
 	t.Parallel()
 	echo := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, r.Header.Get("Authorization") == "Bearer a-long-secret")
@@ -70,6 +71,7 @@ func TestABackupOfABusyServerRestores(t *testing.T) {
 }
 
 func TestABackupReplacesOnlyAPlainFile(t *testing.T) {
+	onOneMachine(t)
 	t.Parallel()
 	s, pipe := harness.New(t), filepath.Join(t.TempDir(), "pipe")
 	run(s, 0, "users")
@@ -80,6 +82,7 @@ func TestABackupReplacesOnlyAPlainFile(t *testing.T) {
 }
 
 func TestRootLeavesNothingInAnotherUsersDataFolder(t *testing.T) {
+	onOneMachine(t)
 	if t.Parallel(); os.Geteuid() != 0 {
 		t.Skip("only root can enter another user's folder")
 	}

@@ -11,6 +11,7 @@ import (
 )
 
 func TestCancellingWithNoServerResumesNothing(t *testing.T) {
+	onOneMachine(t)
 	t.Parallel()
 	s := harness.Start(t)
 	plan := s.Plan(`steps: [{id: slow, tool: shell, repeatable: true, args: {command: "echo begun; sleep 60"}}]`)

@@ -25,8 +25,17 @@ type object = harness.Object
 func command(s *harness.Server, args ...string) *exec.Cmd {
 	cmd := s.Command(args...)
 	cmd.Env = append(cmd.Env, "ERRAND_TOKEN=", "TERM=xterm", "VISUAL=")
+	if harness.Clustered() && s.URL != "" { // a cluster's data folder leads to no node
+		cmd.Env = append(cmd.Env, "ERRAND_URL="+s.URL, "ERRAND_TOKEN="+s.Token)
+	}
 	cmd.Env, cmd.Dir = append(cmd.Env, s.Env...), s.T.TempDir()
 	return cmd
+}
+
+func onOneMachine(t *testing.T) {
+	if harness.Clustered() {
+		t.Skip("in a cluster, commands neither find a server through the data folder, nor run their own, nor make backups")
+	}
 }
 
 type transcript struct {

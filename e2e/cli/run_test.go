@@ -49,6 +49,7 @@ func await(t *testing.T, arrived chan struct{}) {
 }
 
 func TestTheMainJobWithNoServer(t *testing.T) {
+	onOneMachine(t)
 	t.Parallel()
 	model := modeltest.New(t, modeltest.Call("ask_user", object{"question": "Which name?"}), proposal("b.txt"), proposal("a.txt"), modeltest.Text("I made it."))
 	s := harness.New(t)
@@ -129,11 +130,14 @@ func TestScripts(t *testing.T) {
 	run(s, 1, "run", "-y", planFile(t, `steps: [{id: r, tool: file_read, args: {path: no.txt}, on_error: fail}]`)).prints("").shows("no.txt")
 	run(s, 2, "run", "mistyped.yaml").shows("no such file")
 	run(s, 2, "run", "-y", hello, "--workspace", t.TempDir()).shows("--workspace cannot change it")
-	run(s, 0, "run", "-y", hello, "--workspace", s.Workspace)
+	if !harness.Clustered() { // only a server that was found through its data folder tells its settings
+		run(s, 0, "run", "-y", hello, "--workspace", s.Workspace)
+	}
 	run(s, 0, "__complete", "show", "").lists(task.ID)
 }
 
 func TestATaskKeepsToTheFolderThatItWasMadeFor(t *testing.T) {
+	onOneMachine(t)
 	t.Parallel()
 	s, other := harness.New(t), t.TempDir()
 	run(s, 3, "run", planFile(t, writeHello))
@@ -154,6 +158,7 @@ func TestATaskKeepsToTheFolderThatItWasMadeFor(t *testing.T) {
 }
 
 func TestCtrlCCancelsTheTaskOfRunButNotOfWatch(t *testing.T) {
+	onOneMachine(t)
 	t.Parallel()
 	url, arrived, _ := slowSite(t)
 	s := harness.New(t)
@@ -166,6 +171,7 @@ func TestCtrlCCancelsTheTaskOfRunButNotOfWatch(t *testing.T) {
 }
 
 func TestACommandsServerStaysForItsGuests(t *testing.T) {
+	onOneMachine(t)
 	t.Parallel()
 	url, arrived, release := slowSite(t)
 	s := harness.New(t)
@@ -180,6 +186,7 @@ func TestACommandsServerStaysForItsGuests(t *testing.T) {
 }
 
 func TestRunOutlivesARestartOnAnotherPort(t *testing.T) {
+	onOneMachine(t)
 	t.Parallel()
 	url, arrived, release := slowSite(t)
 	s := harness.Start(t, harness.Allow(url))
