@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -70,7 +71,7 @@ func (p *Tab) until(what, script string) {
 func (p *Tab) act(verb string, args ...string) {
 	p.t.Helper()
 	list, _ := json.Marshal(args) // text always marshals
-	p.until(verb+string(list), fmt.Sprintf("%s.%s(...%s)", user, verb, list))
+	p.until(verb+string(list), fmt.Sprintf("%s.%s(...%s)", strings.TrimRight(user, ";\n"), verb, list))
 }
 
 func (p *Tab) each(verb string, texts []string) {
