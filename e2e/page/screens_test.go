@@ -29,16 +29,38 @@ func TestBacklog(t *testing.T) {
 	a.open(notePlan)
 	a.Click("Tasks", "Add a task")
 	a.Fill("What needs doing?", "Tidy up afterwards", "Start", "After: Save a note")
+	a.Click("Model and limits")
+	a.Fill("Model", modeltest.Model, "Most model tokens", "0", "Most time", "10m")
+	a.Click("Add")
+	a.Faulted("Most model tokens", "1")
+	a.Fill("Most model tokens", "9000")
+	a.Inspect("add-task")
 	a.Submit("Add")
-	a.Click("Change the priority of Tidy up afterwards")
+	id := drive.Eval[string](a.Tab, `fetch("/api/tasks?status=queued").then((r) => r.json()).then((page) => page.items[0].id)`)
+	a.See("After 1 other task")
+	a.Click("Add a task", "Leave it for an outside agent")
+	a.Fill("What needs doing?", "Water the plants")
+	a.Submit("Add")
+	toggleBlocker := func() {
+		a.Click("Change the order of Tidy up afterwards")
+		a.See("Start after") // until then, the next click would follow a link
+		a.Click("Water the plants")
+	}
+	toggleBlocker()
 	a.Fill("Priority", "1 (first)")
+	a.Inspect("reorder")
 	a.Submit("Save")
-	a.See("Priority 1", "After 1 other task")
+	a.See("Priority 1", "After 2 other tasks")
+	toggleBlocker()
+	a.Submit("Save")
+	a.See("After 1 other task")
+	a.Click("Cancel Water the plants")
 	a.Inspect("backlog")
 	a.Fill("Status", "Queued")
 	a.Until(`document.querySelectorAll(".row").length === 1`)
 	a.Click("Cancel Tidy up afterwards")
 	a.See("Nothing matches")
+	a.server.Call("GET /api/tasks/"+id+"/events", nil).Want(http.StatusOK, `"model":`+quote(modeltest.Model), `"tokens":9000`, `"time_ns":600000000000`)
 }
 
 func TestRoutines(t *testing.T) {
@@ -79,7 +101,11 @@ func TestRoutines(t *testing.T) {
 	a.Fill("Workspace", "family")
 	a.Submit("Save")
 	a.server.Call("GET /api/routines", nil).Want(http.StatusOK, `"who":"Cleo"`, `"workspace":"family"`)
-	a.Click("Delete Greet someone")
+	a.Click("Memory", "Add a memory")
+	a.Fill("Name", "tone", "What to remember", "Warm", "For", "Only the routine Greet someone")
+	a.Submit("Add")
+	a.See("Agent routine:")
+	a.Click("Routines", "Delete Greet someone")
 	a.Submit("Delete")
 	a.See("No routines yet")
 
@@ -166,6 +192,13 @@ func TestMemory(t *testing.T) {
 	a.Click("Forget food/diet")
 	a.Submit("Forget")
 	a.See("Nothing is remembered yet")
+
+	a.post("/api/users/admin/tokens", harness.Object{"name": "digest"})
+	a.Click("Add a memory")
+	a.Fill("Name", "seen", "What to remember", "Last week’s news", "For", "Only the token digest")
+	a.Inspect("add-memory")
+	a.Submit("Add")
+	a.See("Agent digest")
 }
 
 func TestAFailingModelIsExplained(t *testing.T) {

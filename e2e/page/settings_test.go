@@ -1,6 +1,7 @@
 package page
 
 import (
+	"net/http"
 	"testing"
 
 	"errand/e2e/page/drive"
@@ -63,6 +64,20 @@ func TestAdminSettings(t *testing.T) {
 	a.Click("Settings", "Users", "Add a user")
 	a.Fill("Name", "ann")
 	a.Submit("Add")
+	a.secret()
+	a.Click("Profile and password of ann", "Set a password")
+	a.Fill("New password", "a long secret")
+	a.Submit("Save")
+	a.Fill("Location", "Ghent")
+	a.Click("Save")
+	a.See("Saved", "Has a password")
+	a.server.Call("GET /api/users/ann", nil).Want(http.StatusOK, `"location":"Ghent"`)
+	a.Inspect("user-account")
+	a.Click("Remove password")
+	a.Submit("Remove")
+	a.Submit("Close")
+	a.Gone("Has a password")
+	a.Click("Sign-in link for ann")
 	link := a.secret()
 	a.Click("Edit ann")
 	a.Fill("Most tasks at once", "2")

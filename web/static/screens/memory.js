@@ -5,7 +5,7 @@ import { badge, fold, iconButton } from "../core/controls.js";
 import { ask } from "../core/dialog.js";
 import { h } from "../core/dom.js";
 import { count, when } from "../core/format.js";
-import { workspaceOptions } from "../core/session.js";
+import { session, workspaceOptions } from "../core/session.js";
 import { onTasksChanged } from "../core/stream.js";
 import { valueView, visible } from "../core/value.js";
 import { argumentField } from "./arguments.js";
@@ -27,23 +27,17 @@ export default async function memory(_, signal) {
     (/** @type {Memory} */ each) => memoryRow(each, workspace.value, list.refresh),
     none,
   );
-  const add = () =>
+  const add = async () =>
     ask(
       "Add a memory",
       [
         { name: "key", label: "Name", required: true, placeholder: "diet" },
         { name: "value", label: "What to remember", type: "textarea", required: true },
-        {
-          name: "scope",
-          label: "For",
-          options: [
-            ["user", "Only me"],
-            ["workspace", "Everyone in the workspace"],
-          ],
-        },
+        { name: "place", label: "For", options: await places() },
       ],
       "Add",
-      (values) => post("/api/memory", { ...values, workspace: workspace.value, if_version: 0 }).then(list.refresh),
+      ({ place, ...values }) =>
+        post("/api/memory", { ...values, ...place, workspace: workspace.value, if_version: 0 }).then(list.refresh),
     );
   onTasksChanged(signal, list.refresh);
   await list.load();
@@ -54,6 +48,19 @@ export default async function memory(_, signal) {
     h("div.filters", search, workspace),
     list.node,
   );
+}
+
+/** Whom a memory can be for. An agent is one of the user's tokens or routines. @returns {Promise<[Json, string][]>} */
+async function places() {
+  const [tokens, routines] = await Promise.all([getPages(url`/api/users/${session.me.name}/tokens`), getPages("/api/routines")]);
+  /** @param {string} agent @param {string} words @returns {[Json, string]} */
+  const only = (agent, words) => [{ scope: "agent", agent }, words];
+  return [
+    [{ scope: "user" }, "Only me"],
+    [{ scope: "workspace" }, "Everyone in the workspace"],
+    ...tokens.items.map(({ name }) => only(name, `Only the token ${name}`)),
+    ...routines.items.map(({ id, name }) => only(`routine:${id}`, `Only the routine ${name}`)),
+  ];
 }
 
 /** @param {Memory} memory @param {string} workspace @param {() => unknown} refresh */

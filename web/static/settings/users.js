@@ -2,12 +2,13 @@
 
 import { patch, post, url } from "../core/api.js";
 import { badge, iconButton } from "../core/controls.js";
-import { ask, awaitedDialog } from "../core/dialog.js";
+import { ask, awaitedDialog, dialog } from "../core/dialog.js";
+import { h } from "../core/dom.js";
 import { count, listed, sentence } from "../core/format.js";
 import { session } from "../core/session.js";
 import { addButton, collection, deleteButton, empty, row, section } from "../screens/layout.js";
 import { tokens } from "./access.js";
-import { showSignInLink } from "./account.js";
+import { passwordButtons, profile, showSignInLink } from "./account.js";
 
 /** @import {FieldSpec} from "../core/form.js" */
 
@@ -55,6 +56,10 @@ async function users() {
   function userRow(user) {
     const { name, role, has_password, max_running, daily_tokens } = user;
     const address = url`/api/users/${name}`;
+    /** @type {import("./account.js").Change} */
+    const change = (values) => patch(address, values).finally(list.refresh);
+    const account = () =>
+      dialog(`Account of ${name}`, () => [h("div.actions", passwordButtons(user, change)), profile(user, change)]);
     return row(
       [name, badge(sentence(role), role === "admin" ? "change" : undefined)],
       [
@@ -63,11 +68,10 @@ async function users() {
         daily_tokens && `${count(daily_tokens, "token")} a day`,
       ],
       [
+        name !== session.me.name && iconButton("sliders", `Profile and password of ${name}`, account),
         iconButton("out", `Sign-in link for ${name}`, () => showSignInLink(name)),
         iconButton("key", `Tokens of ${name}`, () => awaitedDialog(name, tokens(name))),
-        iconButton("edit", `Edit ${name}`, () =>
-          ask(`Edit ${name}`, userFields(user), "Save", (values) => patch(address, values).then(list.refresh)),
-        ),
+        iconButton("edit", `Edit ${name}`, () => ask(`Edit ${name}`, userFields(user), "Save", change)),
         name !== session.me.name &&
           deleteButton(
             name,
