@@ -21,6 +21,12 @@ var commonTools = []string{"file_read", "file_list", "file_write", "web_search",
 func (p *Planner) propose(ctx context.Context, t *journal.Task, args []byte, review Reviewer) (*machine.Proposal, error) {
 	written, err := plan.Decode(args)
 	if err == nil {
+		// Small models add max_items where it has no effect, and cannot take it out again.
+		for i, step := range written.Steps {
+			if step.ForEach == nil {
+				written.Steps[i].MaxItems = 0
+			}
+		}
 		var proposal *machine.Proposal
 		if proposal, err = review(ctx, t, written, machine.Planner); err == nil {
 			return proposal, nil

@@ -80,7 +80,7 @@ func planFor(b *testing.B, item nestful.Item, offers []*tools.Tool) (*plan.Plan,
 		return &plan.Plan{}, "no plan: " + string(task.Status)
 	}
 	// The agent step that stands in for a third invalid plan is valid, but it is not the model's.
-	if own, err := plan.Decode(proposals[len(proposals)-1].Input); err != nil || len(own.Steps) == 0 || !machine.SameStep(&own.Steps[0], &task.Plan.Steps[0]) {
+	if own, err := plan.Decode(proposals[len(proposals)-1].Input); err != nil || len(own.Steps) == 0 || own.Steps[0].ID != task.Plan.Steps[0].ID {
 		return &plan.Plan{}, "no plan: agent offered"
 	}
 	if len(proposals) > 1 {

@@ -146,11 +146,11 @@ func TestAnInvalidPlanIsRepairedUnseen(t *testing.T) {
 		modeltest.Call("file_write", object{"path": "a.txt", "content": "early"}),
 		modeltest.Call(machine.ProposePlan, `{"steps": [{"id": "a", "titel": "List", "tool": "file_list"}, {"id": "b", "tool": "teleport"}]}`),
 		propose(`steps: [{id: a, tool: write_file}, {id: b, tool: upload, args: {path: a, connection: b}}, {id: c, tool: think, args: {prompt: "${{ d.text }}"}}]`),
-		propose(`steps: [{id: a, tool: file_write, args: {path: a.txt, content: a}}]`))
+		propose(`steps: [{id: a, tool: file_write, max_items: 3, args: {path: a.txt, content: a}}]`))
 	task := r.Ask("Write a.txt").Is(machine.Waiting)
 	holds(t, r.last().Text(), "file_write needs the user's approval", "titel", `no tool "teleport"`)
 	holds(t, r.last().Last().Text, "write_file", "add an sftp connection", "no earlier step d")
-	if _, exists := r.Read("a.txt"); exists || task.Revision != 0 || len(task.Steps) != 1 {
+	if _, exists := r.Read("a.txt"); exists || task.Revision != 0 || len(task.Steps) != 1 || task.Steps[0].Tool != "file_write" {
 		t.Errorf("the file exists: %v, in %s", exists, task)
 	}
 }
