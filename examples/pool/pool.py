@@ -23,8 +23,8 @@ DISHES = {"soups": 3, "mains": 5, "grill": 4, "desserts": 2}
 Task = dict[str, Any]
 
 
-def call(path: str, body: dict[str, Any] | None = None, key: str = "") -> Any:
-    """POST a body, or else GET. An empty reply gives None."""
+def call(path: str, body: dict[str, Any] | None = None, key: str = "") -> dict[str, Any]:
+    """POST a body, or else GET. An empty reply gives an empty object."""
     headers = {
         "Authorization": "Bearer " + os.environ["ERRAND_TOKEN"],
         "Content-Type": "application/json",
@@ -33,7 +33,7 @@ def call(path: str, body: dict[str, Any] | None = None, key: str = "") -> Any:
     data = None if body is None else json.dumps(body).encode()
     request = urllib.request.Request(URL + path, data, headers)
     with urllib.request.urlopen(request, timeout=30) as reply:
-        return json.loads(reply.read() or "null")
+        return dict(json.loads(reply.read() or "{}"))
 
 
 def add(goal: str, parent: str = "", blocked_by: list[str] | None = None) -> str:
@@ -69,7 +69,7 @@ def drained() -> bool:
 
 
 def agent(name: str, start: threading.Barrier) -> None:
-    def claim() -> Any:
+    def claim() -> dict[str, Any]:
         body = {"agent": name, "lease": "1m"}
         return call(f"/api/workspaces/{WORKSPACE}/claim", body)
 
