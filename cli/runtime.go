@@ -18,8 +18,13 @@ const (
 	lull = time.Second
 )
 
-// tuneHeap fits Go's collector to a server that is mostly idle and sometimes very busy. GOGC overrides it.
-func tuneHeap() {
+// tuneRuntime fits Go to a server that is mostly idle and sometimes very busy. GOMAXPROCS and GOGC override it.
+func tuneRuntime() {
+	// The store's writer spends most of its time waiting for the disk. Without a processor of its own,
+	// it queues behind the tasks that wait for it, each time that it comes back.
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
+	}
 	if os.Getenv("GOGC") == "" {
 		pace(time.AfterFunc(lull, debug.FreeOSMemory), 0)
 	}

@@ -19,7 +19,7 @@ import (
 func serve(ctx context.Context, s *settings, out io.Writer) error {
 	stopping, stop := untilSignal(ctx)
 	defer stop()
-	tuneHeap()
+	tuneRuntime()
 	var greeting string
 	return host(ctx, stopping, s, hosting{
 		welcome: func(n *node, local string) (err error) {

@@ -80,7 +80,7 @@ func (w workload) race(contenders ...string) map[string]outcome {
 }
 
 func chain() {
-	rivals := strings.Fields(strings.ReplaceAll(*peers, ",", " "))
+	rivals := strings.Split(*peers, ",")
 	rates := func(w workload) (own, best, floor float64, words string) {
 		results := w.race(append([]string{"errand", "floor"}, rivals...)...)
 		for _, name := range rivals {
