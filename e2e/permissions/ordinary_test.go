@@ -73,6 +73,7 @@ func TestOrdinaryRequestsAskNothingBeyondThePlan(t *testing.T) {
 			then: []modeltest.Reply{
 				modeltest.Call("web_search", object{"query": "rain"}), modeltest.Call("web_fetch", object{"url": w.site + "/rain/"}),
 				modeltest.Call("file_write", object{"path": "notes/rain.md", "content": "Wet"}),
+				modeltest.Call("task_completed", object{"success": true, "summary": "Noted"}),
 			},
 			says: "anything that matches file_write:notes/*", done: "rain.md: Wet",
 		},
