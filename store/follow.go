@@ -115,7 +115,7 @@ func (h *hub) wakeAll() {
 	defer h.mu.RUnlock()
 	for _, cursors := range h.cursors {
 		for _, c := range cursors {
-			c.deliver(nil)
+			c.deliver(nil, false)
 		}
 	}
 }
@@ -124,20 +124,22 @@ func (h *hub) publish(task, owner string, e *Entry) {
 	h.mu.RLock()
 	defer h.mu.RUnlock()
 	for _, t := range [...]topic{{task: task}, {owner: owner}} {
-		for _, c := range h.cursors[t] {
-			c.deliver(e)
+		cursors := h.cursors[t]
+		gather := e != nil && e.unhurried && (e.crowded || len(cursors) >= crowd)
+		for _, c := range cursors {
+			c.deliver(e, gather)
 		}
 	}
 }
 
-func (c *Cursor) deliver(e *Entry) {
+func (c *Cursor) deliver(e *Entry, gather bool) {
 	c.mu.Lock()
 	if e == nil || c.behind || c.size+len(e.Events) > maxMail {
 		c.mail, c.behind = nil, true
 	} else {
 		c.mail, c.size = append(c.mail, e), c.size+len(e.Events)
 	}
-	if e == nil || !e.unhurried {
+	if !gather {
 		c.signal()
 	} else if !c.gathering {
 		if c.gathering = true; c.timer == nil {

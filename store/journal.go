@@ -18,7 +18,8 @@ type Entry struct {
 	Seq    int
 	Events []byte
 
-	unhurried bool // its followers may hear of it a little later
+	// Followers may hear of an unhurried entry a little later, if its commit was crowded or they are a crowd themselves.
+	unhurried, crowded bool
 }
 
 func entryFields(e *Entry) []any { return []any{&e.Pos, &e.Seq, &e.Events} }
@@ -80,7 +81,7 @@ func (db *DB) Append(ctx context.Context, c *Commit) error {
 		t.then(func() {
 			*c.Task = task
 			// Live text, a task's end and its wait for a person are never held back.
-			entry.unhurried = t.crowded && !c.Passing && task.Phase == Active
+			entry.unhurried, entry.crowded = !c.Passing && task.Phase == Active, t.crowded
 			db.publish(task.ID, task.Owner, &entry)
 		})
 		t.tellNodes(task.ID, task.Owner)

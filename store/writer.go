@@ -11,7 +11,7 @@ import (
 // maxBatch bounds how long the first write of a batch waits for the rest.
 const maxBatch = 256
 
-// crowd is the size of batch from which the server counts as busy.
+// crowd is how many writes in one commit, or followers of one task, make the server busy.
 const crowd = 8
 
 var errClosed = errors.New("the database is closed")
