@@ -41,6 +41,8 @@ func sh(t *testing.T, box *Sandbox, c Command, script string) string {
 }
 
 func TestOrdinaryWork(t *testing.T) {
+	testenv.Program(t, "python3")
+	testenv.Program(t, "curl")
 	testenv.Program(t, "git")
 	// This proxy answers for every host itself.
 	proxy := func(l net.Listener) {
@@ -103,6 +105,7 @@ func TestAWorkspaceAmongOthersUnderASystemFolder(t *testing.T) {
 }
 
 func TestDescriptorsAndTemporaryFilesDoNotCarryOver(t *testing.T) {
+	testenv.Program(t, "python3")
 	eachLevel(t, func(t *testing.T, level Level) {
 		s := newScene(t)
 		fd := must(syscall.Open(s.root+"/outside/file", syscall.O_RDONLY, 0)) // stays open across exec
@@ -122,6 +125,7 @@ func TestDescriptorsAndTemporaryFilesDoNotCarryOver(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
+	testenv.Program(t, "python3")
 	const hold = `python3 -S -c 'import time; b = b"x" * (%d << 20); time.sleep(%d)'`
 	for name, c := range map[string]struct{ script, want string }{
 		"within them":     {fmt.Sprintf(hold, 50, 0) + "; echo fine", "fine"},
@@ -230,6 +234,7 @@ func TestNothingSurvivesTheServer(t *testing.T) {
 }
 
 func TestManyAtOnceLeakNothing(t *testing.T) {
+	testenv.Program(t, "curl")
 	open := func() int { return len(must(os.ReadDir("/proc/self/fd"))) }
 	eachLevel(t, func(t *testing.T, level Level) {
 		box, before, goroutines := at(level, Options{}), open(), runtime.NumGoroutine()

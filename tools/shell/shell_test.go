@@ -122,6 +122,7 @@ func TestAssessment(t *testing.T) {
 }
 
 func TestNetwork(t *testing.T) {
+	testenv.Program(t, "curl")
 	bothWays(t, func(f *fixture) {
 		f.network.Public("open.test", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "open") })
 		f.network.Public("other.test", func(http.ResponseWriter, *http.Request) { f.t.Error("other.test was reached") })
