@@ -3,6 +3,7 @@
 package cluster_test
 
 import (
+	"errors"
 	"net/http"
 	"strconv"
 	"strings"
@@ -47,6 +48,13 @@ func TestAFrozenWorkerThatWakesRepeatsNothing(t *testing.T) {
 	launch(a.Worker())
 
 	ok(t, frozen.Process().Signal(syscall.SIGSTOP))
+	// The signal takes hold a little later. Until then the worker could still take the reply and commit it.
+	for {
+		if _, err := syscall.Wait4(frozen.Process().Pid, nil, syscall.WUNTRACED, nil); !errors.Is(err, syscall.EINTR) {
+			ok(t, err)
+			break
+		}
+	}
 	froze := time.Now()
 	site.open()
 	sent.Wait().Is(machine.Waiting)
