@@ -83,7 +83,7 @@ func host(ctx, stopping context.Context, s *settings, how hosting) (err error) {
 	stopTasks := func(time.Duration) error { return nil }
 	if err == nil && !how.idle {
 		stopTasks, err = n.startRunner(ctx)
-	} else if !s.clustered() {
+	} else if how.idle {
 		stopTasks = embedded.Hold(n.agent).Stop
 	}
 	if err != nil {

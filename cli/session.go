@@ -29,8 +29,8 @@ type session struct {
 	given []string
 	// own is the server that this process runs for the command, if it does.
 	own *notice
-	// busy says that the command needs its server to run tasks, and cancels that it only ends them.
-	busy, cancels bool
+	// busy says that the command needs its server to run tasks.
+	busy bool
 	// inCluster, if set, is what the command does in place of calling a node, when it has a cluster's settings and no --url flag.
 	inCluster action
 }
@@ -38,17 +38,12 @@ type session struct {
 // action is what a command does once it has a server.
 type action func(ctx context.Context, c *session, args []string) error
 
-// reading makes a command that is a client of the API, and moves no task.
+// reading makes a command that is a client of the API, and resumes no task.
 func reading(cmd *cobra.Command, run action) *cobra.Command { return asClient(cmd, &session{}, run) }
 
 // working makes one that needs its server to run tasks.
 func working(cmd *cobra.Command, run action) *cobra.Command {
 	return asClient(cmd, &session{busy: true}, run)
-}
-
-// cancelling makes one that ends tasks, and must not resume them first. In a cluster that takes a node which can reach the workers.
-func cancelling(cmd *cobra.Command, run action) *cobra.Command {
-	return asClient(cmd, &session{cancels: true}, run)
 }
 
 func asClient(cmd *cobra.Command, c *session, run action) *cobra.Command {
@@ -77,7 +72,7 @@ func asClient(cmd *cobra.Command, c *session, run action) *cobra.Command {
 		}
 		c.screen = terminal.NewScreen(os.Stderr)
 		if c.url == "" {
-			giveBack, failed := c.borrow(ctx, c.busy || c.cancels && c.clustered())
+			giveBack, failed := c.borrow(ctx, c.busy)
 			if failed != nil {
 				return failed
 			}

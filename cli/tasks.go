@@ -104,7 +104,7 @@ func showCommand() *cobra.Command {
 }
 
 func cancelCommand() *cobra.Command {
-	return cancelling(onTask("cancel TASK", "Stop a task", arguments(1, 1)), func(ctx context.Context, c *session, args []string) error {
+	return reading(onTask("cancel TASK", "Stop a task", arguments(1, 1)), func(ctx context.Context, c *session, args []string) error {
 		task, err := c.task(ctx, args[0])
 		if err != nil {
 			return err

@@ -50,7 +50,7 @@ func usersCommand() *cobra.Command {
 	link := &cobra.Command{Use: "link [NAME]", Short: "Print a link that signs a user in once: by default, you", Args: arguments(0, 1)}
 	asClient(link, &session{inCluster: printLinkFromDatabase}, printLink)
 	return listing(list, "users", "List, add and remove users, and make sign-in links",
-		add, change, link, cancelling(removal("remove NAME", "Delete a user and all that they own", "DELETE /api/users/%s")))
+		add, change, link, reading(removal("remove NAME", "Delete a user and all that they own", "DELETE /api/users/%s")))
 }
 
 func (c *session) saveUser(ctx context.Context, route string, body client.Object) error {
