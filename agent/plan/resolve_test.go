@@ -51,7 +51,7 @@ var results = map[string]string{
 	`a.list.exists(x, x > 25)`: `true`, `a.list.all(x, x > 25)`: `false`, `20 in a.list`: `true`, `'n' in a`: `true`, `a.list == [10, 20, 30.0]`: `true`,
 	`[1, 2].map(x, [10].map(y, x + y))`: `[[11],[12]]`, `keys(a.rows[0])`: `["n","name"]`, `values(a.rows[0])`: `[2,"b"]`, `a.rows[0] == a.rows[2]`: `false`,
 	`a.text.trim().upper()`: `"HÉLLO, WÖRLD"`, `size(a.text)`: `14`, `a.text.slice(1, 3)`: `"Hé"`, `a.text.contains('wö')`: `true`,
-	`urlEncode('a b&c/é+')`: `"a%20b%26c%2F%C3%A9%2B"`, `'a,b'.split(',')`: `["a","b"]`, `lines('a\r\nb\n')`: `["a","b"]`, `lines('')`: `[]`,
+	`urlEncode('a b&c/é+')`: `"a%20b%26c%2F%C3%A9%2B"`, `'a,b'.split(',')`: `["a","b"]`, `lines('a\r\nb\rc\n')`: `["a","b","c"]`, `lines('')`: `[]`,
 	`'aXa'.replace('a', '}}')`: `"}}X}}"`, `extract('v 12.5 kg', r'([\d.]+) kg')`: `"12.5"`, `'abc'.matches('^b')`: `false`, `'n' + string(1 + 1)`: `"n2"`,
 	`fromJson('{"x": [1e3]}').x`: `[1e3]`, `toJson({'a': '<', 'b': 1 / 2})`: `"{\"a\":\"<\",\"b\":0.5}"`,
 	`default(gone.x, 1)`: `1`, `default(a.nope.deep, 1)`: `1`, `default(a.none, 1)`: `1`, `default(a.list[3], 1)`: `1`, `default(a.n, gone.x)`: `3`,

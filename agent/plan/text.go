@@ -8,6 +8,8 @@ import (
 	"strings"
 )
 
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // text is Text within the limits.
 func (e *evaluator) text(v any) (string, error) {
 	if s, ok := v.(string); ok {
@@ -58,7 +60,7 @@ func textFunctions() map[string]function {
 			if a[0] == "" {
 				return []any{}, nil
 			}
-			return e.split(strings.TrimSuffix(strings.ReplaceAll(a[0].(string), "\r\n", "\n"), "\n"), "\n")
+			return e.split(strings.TrimSuffix(lineEnds.Replace(a[0].(string)), "\n"), "\n")
 		}),
 		"matches": define("text, pattern", typeBool, func(e *evaluator, a []any) (any, error) {
 			match, err := e.match(a[0].(string), a[1].(string))

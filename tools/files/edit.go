@@ -59,8 +59,9 @@ func edit(name string, raw []byte, in editIn, limit int64) ([]byte, error) {
 		return nil, errors.New("old is empty; give the text to replace, or use file_write")
 	}
 	plain := strings.NewReplacer("\r\n", "\n").Replace
+	end, anyEnd := lineEndOf(text)
 	var pattern *regexp.Regexp
-	tree, err := parsePattern(strings.ReplaceAll(regexp.QuoteMeta(plain(in.Old)), "\n", `\r?\n`))
+	tree, err := parsePattern(strings.ReplaceAll(regexp.QuoteMeta(plain(in.Old)), "\n", anyEnd))
 	if err == nil {
 		pattern, err = regexp.Compile(tree.String())
 	}
@@ -76,9 +77,5 @@ func edit(name string, raw []byte, in editIn, limit int64) ([]byte, error) {
 	case int64(len(found))*int64(len(in.New)) > limit:
 		return nil, fmt.Errorf("the edit would add over %s to %s", humanize.IBytes(uint64(limit)), name)
 	}
-	replacement := plain(in.New)
-	if 2*strings.Count(text, "\r\n") > strings.Count(text, "\n") {
-		replacement = strings.ReplaceAll(replacement, "\n", "\r\n")
-	}
-	return encodeLike(raw, pattern.ReplaceAllLiteralString(text, replacement))
+	return encodeLike(raw, pattern.ReplaceAllLiteralString(text, strings.ReplaceAll(plain(in.New), "\n", end)))
 }

@@ -55,6 +55,7 @@ func (m *matcher) scan(r io.Reader, found func(line int, text string) bool) {
 		return
 	}
 	for line := 1; ; {
+		loneCRsToLF(buf[:n], err != nil)
 		end := n
 		if i := bytes.LastIndexByte(buf[:n], '\n'); err == nil && (i >= 0 || n < maxLine) {
 			end = i + 1

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -63,7 +62,7 @@ func (f *Files) read(ctx context.Context, call *tools.Call, in readIn) (out read
 		}
 	}
 	first := max(in.Line, 1)
-	text, more, err := page(bufio.NewReader(source), first, in.Lines, call.MaxValue)
+	text, more, err := page(source, first, in.Lines, call.MaxValue)
 	if err != nil {
 		return out, disk.Explain(out.Path, err)
 	}
@@ -93,27 +92,27 @@ func readPDF(ctx context.Context, r io.Reader, limit int64) (io.Reader, error) {
 }
 
 // page returns count lines from the first, or with a count of zero all the rest. It fails rather than return less.
-func page(r *bufio.Reader, first, count int, limit int64) (text []byte, more bool, err error) {
-	line := 1
-	for count == 0 || line-first < count {
-		part, err := r.ReadSlice('\n')
-		if line >= first {
-			text = append(text, part...)
+func page(r io.Reader, first, count int, limit int64) (text []byte, more bool, err error) {
+	pieces := bufio.NewScanner(r)
+	pieces.Split(toLineEnd)
+	for line := 1; pieces.Scan(); {
+		if count > 0 && line-first >= count {
+			return text, true, nil
 		}
-		switch {
-		case int64(len(text)) > limit:
+		piece := pieces.Bytes()
+		if line >= first {
+			text = append(text, piece...)
+		}
+		if int64(len(text)) > limit {
 			return nil, false, fmt.Errorf("the text passes the limit of %s at line %d; read it in pages with line and lines, or use file_search",
 				humanize.IBytes(uint64(limit)), line)
-		case err == nil:
+		}
+		if last := piece[len(piece)-1]; last == '\n' || last == '\r' {
 			line++
-		case err == io.EOF && len(text) == 0 && first > 1:
-			return nil, false, fmt.Errorf("it ends before line %d", first)
-		case err == io.EOF:
-			return text, false, nil
-		case !errors.Is(err, bufio.ErrBufferFull):
-			return nil, false, err
 		}
 	}
-	_, err = r.Peek(1)
-	return text, err != io.EOF, nil
+	if pieces.Err() == nil && len(text) == 0 && first > 1 {
+		return nil, false, fmt.Errorf("it ends before line %d", first)
+	}
+	return text, false, pieces.Err()
 }

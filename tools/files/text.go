@@ -19,6 +19,8 @@ func checkText(name string, text []byte, firstLine int) error {
 		return fmt.Errorf("%s is not text or PDF; a shell step may be able to convert it", name)
 	}
 	if !utf8.Valid(text) {
+		text = bytes.Clone(text)
+		loneCRsToLF(text, true)
 		for line := range bytes.Lines(text) {
 			if !utf8.Valid(line) {
 				break

@@ -56,6 +56,8 @@ func TestWriteNeverLosesAnUnseenChange(t *testing.T) {
 func TestEditKeepsTheRestOfTheFile(t *testing.T) {
 	r := undotest.New(t)
 	for before, after := range map[string]string{
+		"z\ra\rb\rc":           "z\ra\r$1\ré\rc",
+		"1%\r2%\r3%\ra\nb":     "1%\r2%\r3%\ra\n$1\né",
 		"a\nb\nc":              "a\n$1\né\nc",
 		"\ufeffa\r\nb\r\nc\n":  "\ufeffa\r\n$1\r\né\r\nc\n",
 		"z\r\na\nb\nc\n\ufffd": "z\r\na\n$1\né\nc\n\ufffd",
