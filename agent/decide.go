@@ -55,6 +55,11 @@ func (a *Agent) Decide(ctx context.Context, id string, choice Choice) error {
 		return invalid("a plan goes only with the choice edit; %s would have ignored it", choice.Choice)
 	case choice.Plan != nil:
 		in.Proposal, err = a.review(ctx, t, choice.Plan, machine.Edited)
+	case choice.Choice == "revise", choice.Choice == plan.Replan:
+		// Taking the answer would only fail the task, which has other choices left.
+		if _, err := a.Models.Client(t.Request.Model, true); err != nil {
+			return invalid("the choice %s needs a model: %v", choice.Choice, err)
+		}
 	case choice.Choice == "approve":
 		if in.Outdated = a.Gate.Outdated(ctx, t.Pending); in.Outdated != "" {
 			in.Proposal, err = a.Gate.Review(ctx, t, t.Pending.Plan, machine.Reopened)

@@ -25,7 +25,7 @@ type Decision struct {
 	Error string          `json:"error,omitempty"`
 
 	Plan         *plan.Plan     `json:"plan,omitempty"`
-	Inputs       map[string]any `json:"inputs,omitempty" doc:"Those that the plan would run with, apart from its defaults"`
+	Inputs       map[string]any `json:"inputs,omitempty" doc:"The values that the plan would run with, its defaults included"`
 	PlanHash     string         `json:"plan_hash,omitempty"`
 	Writes       []Remark       `json:"writes,omitzero" doc:"What the plan changes"`
 	Sends        []Remark       `json:"sends,omitzero" doc:"Which hosts it contacts, and with what private data"`
@@ -74,7 +74,8 @@ func toolOf(t *journal.Task, step string) string {
 
 func (a *Agent) describePlan(t *journal.Task, v *Decision) error {
 	p := t.Pending
-	v.Plan, v.Inputs, v.PlanHash = wholePlan(p, t.Merged(p)), t.Request.Inputs, p.Hash
+	v.Plan, v.PlanHash = wholePlan(p, t.Merged(p)), p.Hash
+	v.Inputs, _ = p.Plan.FillInputs(t.Request.Inputs) // checked with the plan
 	v.Writes, v.Sends, v.Irreversible, v.Denied = []Remark{}, []Remark{}, []Remark{}, []Remark{}
 	for i := range p.Terms {
 		step, terms := &p.Plan.Steps[i], &p.Terms[i]

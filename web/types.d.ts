@@ -152,6 +152,7 @@ interface Decision {
   args?: Record<string, Json>;
   stops?: { kind: string; message: string }[];
   plan: Plan;
+  inputs?: Record<string, Json>;
   writes?: Consequence[];
   sends?: Consequence[];
   irreversible?: Consequence[];

@@ -109,7 +109,8 @@ func (r *review) check(ctx context.Context, proposal *machine.Proposal) (err err
 	// A plan that is only being saved, to be run by hand, gets its inputs later.
 	if len(p.Inputs) > 0 && r.task.ID != "" {
 		_, missing := p.FillInputs(r.task.Request.Inputs)
-		problems = append(problems, missing...)
+		// Check has already named a value of the wrong type.
+		problems = append(problems, slices.DeleteFunc(missing, func(p plan.Problem) bool { return slices.Contains(problems, p) })...)
 	}
 	if p.Schedule != "" && (r.previous != nil || r.task.Approved != nil) {
 		problems = append(problems, plan.Problem{Field: "schedule", Message: "a plan with a schedule must stand alone: it cannot follow or refer to earlier steps"})

@@ -75,7 +75,7 @@ func planRows(p *plan.Plan, steps []agent.Step) []t.Row {
 		rows = slices.Concat(append(rows, head), fields("       ", step.Args), fields("     ↳ ", options))
 	}
 	if p.Result != nil {
-		rows = append(rows, field("     ", "result", p.Result)...)
+		rows = append(rows, field("  ", "result", p.Result)...)
 	}
 	return rows
 }
@@ -120,8 +120,8 @@ func proposalRows(d *agent.Decision, task *agent.Task) []t.Row {
 			say(t.Dim, "Replaces", step.ID+": "+cmp.Or(step.Title, step.Tool))
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(task.Inputs)) {
-		rows = append(rows, field("  ", "inputs."+name, task.Inputs[name])...)
+	for _, name := range slices.Sorted(maps.Keys(d.Inputs)) {
+		rows = append(rows, field("  ", "inputs."+name, d.Inputs[name])...)
 	}
 	if len(d.Writes) == 0 {
 		say(t.Green, "Changes", "nothing")

@@ -127,6 +127,7 @@ func TestScripts(t *testing.T) {
 	run(s, 0, "run", "-y", dinner, "-i", "bill=50", "-i", "people=2").prints("Each of you pays 28.\n")
 	run(s, 0, "show", "last", "share").lists(`"value":28`)
 	run(s, 2, "run", "-y", dinner, "-i", "peple=2").shows("did you mean people?")
+	run(s, 3, "run", dinner, "-i", "people=2").shows("inputs.bill: 186.4", "inputs.people: 2")
 	run(s, 1, "run", "-y", planFile(t, `steps: [{id: r, tool: file_read, args: {path: no.txt}, on_error: fail}]`)).prints("").shows("no.txt")
 	run(s, 2, "run", "mistyped.yaml").shows("no such file")
 	run(s, 2, "run", "-y", hello, "--workspace", t.TempDir()).shows("--workspace cannot change it")

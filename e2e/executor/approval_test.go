@@ -1,6 +1,7 @@
 package executor_test
 
 import (
+	"fmt"
 	"net/http"
 	"sync"
 	"testing"
@@ -11,6 +12,28 @@ import (
 
 func postTo(s *harness.Server, web *site, path string) any {
 	return s.Plan(web.in(`steps: [{id: send, tool: http_request, args: {method: POST, url: SITE/` + path + `}}]`))
+}
+
+func TestAnInputOfTheWrongTypeIsNamedOnce(t *testing.T) {
+	s, _ := start(t)
+	plan := s.Plan(`{inputs: {n: {type: number}, other: {}}, steps: [{id: a, tool: calculator, args: {expression: "${{ inputs.n }}"}}]}`)
+	var refusal struct{ Errors []struct{ Field string } }
+	s.Call("POST /api/tasks", object{"plan": plan, "inputs": object{"n": "many"}}).Want(http.StatusUnprocessableEntity).Into(&refusal)
+	same(t, "faults", fmt.Sprint(refusal.Errors), "[{inputs.n} {inputs.other}]")
+}
+
+func TestAChoiceThatNeedsAModelLeavesTheDecisionOpenWithoutOne(t *testing.T) {
+	s, _ := start(t)
+	task := s.Submit(object{"plan": s.Plan(`steps: [{id: a, tool: file_read, args: {path: missing.txt}}]`)}).Wait()
+	refused := func(kind, choice string) {
+		t.Helper()
+		s.Call("POST /api/decisions/"+task.Decision(kind).ID, object{"choice": choice, "text": "read another"}).
+			Want(http.StatusUnprocessableEntity, "no model is set")
+	}
+	refused("plan", "revise")
+	task = task.Approve()
+	refused("failure", "replan")
+	task.Decide("failure", "skip").Wait().Is("succeeded")
 }
 
 func TestWhatRunsIsWhatWasApproved(t *testing.T) {

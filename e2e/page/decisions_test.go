@@ -41,6 +41,15 @@ func TestEditingAPlan(t *testing.T) {
 	a.wantFile("spare.txt", "")
 }
 
+func TestAPlanShowsTheInputsThatItWouldRunWith(t *testing.T) {
+	a := start(t)
+	plan := a.server.Plan(`{inputs: {to: {default: Bo}, text: {default: See you soon}},
+		steps: [{id: note, tool: file_write, args: {path: note.txt, content: "${{ inputs.to }}: ${{ inputs.text }}"}}]}`)
+	a.Visit("#/tasks/" + a.server.Submit(harness.Object{"plan": plan, "inputs": harness.Object{"to": "Annabel"}}).ID)
+	a.See("Inputs", "Annabel", "See you soon")
+	a.Inspect("inputs")
+}
+
 func TestALongPlanOpensAtItsFirstStep(t *testing.T) {
 	a := start(t)
 	steps := make([]string, 30)

@@ -55,7 +55,7 @@ func details(d *agent.Decision) string {
 		for i := range p.Steps {
 			lines = append(lines, stepLines(i+1, &p.Steps[i])...)
 		}
-		add("Inputs: ", encode(p.Inputs))
+		add("Inputs: ", encode(d.Inputs))
 		add("Result: ", encode(p.Result))
 	}
 	if d.Schedule != nil {

@@ -91,9 +91,9 @@ func TestPromptShowsAllAndHidesNothing(t *testing.T) {
 	d := &agent.Decision{Decision: machine.Decision{ID: "a-1", Kind: machine.KindPlan, Choices: []string{"approve", "edit", "revise"}}, Plan: &plan.Plan{
 		Summary: "```\n![](//x.example) " + marker + "b-2",
 		Steps:   []plan.Step{{ID: "s", Tool: "shell", Title: "List\n2. \u202e", Within: []string{"*.org"}, Args: map[string]any{"command": "ls"}}},
-	}}
+	}, Inputs: map[string]any{"to": "ann"}}
 	text, answerable := Prompt(d, known, true)
-	for _, want := range []string{`1. s [shell] List\n2. \u202e`, `command = "ls"`, `(within ["*.org"])`, "`approve`, `revise: what to change`."} {
+	for _, want := range []string{`1. s [shell] List\n2. \u202e`, `command = "ls"`, `Inputs: {"to":"ann"}`, `(within ["*.org"])`, "`approve`, `revise: what to change`."} {
 		if !strings.Contains(text, want) {
 			t.Errorf("%s is not in:\n%s", want, text)
 		}

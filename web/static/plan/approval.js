@@ -7,11 +7,12 @@ import { h } from "../core/dom.js";
 import { listed, sentence, when } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { session } from "../core/session.js";
+import { valueView } from "../core/value.js";
 import { numberOf, plainText, stepNumbers } from "./words.js";
 
 /** @param {import("../chat/live.js").LiveTask} live @param {Decision} decision @param {Step[]} order */
 export function approval(live, decision, order) {
-  const { sends, irreversible, denied, schedule, reason } = decision;
+  const { inputs, sends, irreversible, denied, schedule, reason } = decision;
   // Errand itself wrote an undo's titles, and they name an event where its target is only a uid.
   const titled = (/** @type {Consequence} */ { step, text }) => ({ step, text: order[numberOf(step, order) - 1]?.title ?? text });
   const writes = live.task.undoes && !live.task.revision ? decision.writes?.map(titled) : decision.writes;
@@ -56,6 +57,7 @@ export function approval(live, decision, order) {
     reason && h("p.notice.warn", sentence(reason)),
     h(
       "dl.terms",
+      inputs && term("sliders", "Inputs", valueView(inputs)),
       term(
         "edit",
         "Changes",
