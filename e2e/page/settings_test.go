@@ -92,6 +92,8 @@ func TestAdminSettings(t *testing.T) {
 	a.Fill("Name", "home", "Folder", t.TempDir(), "Members", "group:family")
 	a.Submit("Add")
 	a.See("Shared with group:family")
+	// A user's own workspace cannot be shared, so nothing offers to.
+	a.Until(`document.querySelector('[title="Edit home"]') && !document.querySelector('[title="Edit admin"]')`)
 	a.Inspect("workspaces")
 
 	a.Click("Rules", "Add a rule")

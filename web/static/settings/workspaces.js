@@ -17,10 +17,9 @@ export default async function workspaces() {
     return row(
       [name, workspace.private && badge("Your own")],
       [h("span.exact", path), members?.length && `Shared with ${listed(members)}`],
-      [
+      !workspace.private && [
         membersButton(workspace, address, list.refresh),
-        !workspace.private &&
-          deleteButton(name, "Errand stops using the folder. Its files stay on disk.", address, list.refresh, "Remove"),
+        deleteButton(name, "Errand stops using the folder. Its files stay on disk.", address, list.refresh, "Remove"),
       ],
     );
   }
