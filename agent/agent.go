@@ -14,6 +14,7 @@ import (
 	"errand/agent/journal"
 	"errand/agent/machine"
 	"errand/agent/planner"
+	"errand/internal/wait"
 	"errand/store"
 	"errand/tools/undo"
 )
@@ -97,13 +98,6 @@ func NewID() string {
 	return idEncoding.EncodeToString(b[:])[:22]
 }
 
-func invalid(format string, args ...any) error {
-	return machine.Refuse(machine.ErrInvalid, format, args...)
-}
-func tooLate(format string, args ...any) error {
-	return machine.Refuse(machine.ErrTooLate, format, args...)
-}
-
 // Await follows a task until done says so or ctx ends. Either way the task is then as current as it can be.
 func (a *Agent) Await(ctx context.Context, t *journal.Task, done func() bool) error {
 	if done() {
@@ -116,9 +110,7 @@ func (a *Agent) Await(ctx context.Context, t *journal.Task, done func() bool) er
 		if err := t.CatchUp(context.WithoutCancel(ctx)); err != nil || done() {
 			return err
 		}
-		select {
-		case <-cursor.Wake():
-		case <-ctx.Done():
+		if !wait.For(ctx, cursor.Wake()) {
 			return nil
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"errand/agent/journal"
 	"errand/agent/machine"
 	"errand/agent/model"
+	"errand/internal/wait"
 )
 
 // host is the gate and the journal as one running call sees them.
@@ -78,12 +79,8 @@ func (h *host) Question(ctx context.Context, text string) (string, error) {
 				}
 			}
 		}
-		if len(entries) == 0 {
-			select {
-			case <-cursor.Wake():
-			case <-ctx.Done():
-				return "", ctx.Err()
-			}
+		if len(entries) == 0 && !wait.For(ctx, cursor.Wake()) {
+			return "", ctx.Err()
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"errand/agent/journal"
 	"errand/agent/machine"
+	"errand/internal/wait"
 )
 
 // indexDelay lets tasks gather, to be indexed together.
@@ -17,9 +18,9 @@ const indexDelay = 2 * time.Second
 // On an idle server that is one read a minute.
 func (a *Agent) Keep(ctx context.Context) {
 	var wg sync.WaitGroup
-	repeat := func(what string, work func() error, wait func() bool) {
+	repeat := func(what string, work func() error, pause func() bool) {
 		wg.Go(func() {
-			for more := true; more; more = wait() {
+			for more := true; more; more = pause() {
 				if err := work(); err != nil && ctx.Err() == nil {
 					slog.Error("housekeeping failed", "work", what, "error", err)
 				}
@@ -29,35 +30,18 @@ func (a *Agent) Keep(ctx context.Context) {
 	// Schedules fall on whole minutes. Looking at each also covers a clock that is set, and routines saved on other nodes.
 	var looked time.Time
 	repeat("schedules", func() error { looked = time.Now(); return a.RunDue(ctx, looked) }, func() bool {
-		return receive(ctx, time.After(min(time.Until(looked.Truncate(time.Minute).Add(time.Minute)), time.Minute)))
+		return wait.Sleep(ctx, min(time.Until(looked.Truncate(time.Minute).Add(time.Minute)), time.Minute))
 	})
 	repeat("search index", func() error { return a.DB.IndexTasks(ctx) }, func() bool {
-		return receive(ctx, a.unindexed) && receive(ctx, time.After(indexDelay))
+		return wait.For(ctx, a.unindexed) && wait.Sleep(ctx, indexDelay)
 	})
-	repeat("undo", func() error { return a.Undo.Sweep(ctx) }, func() bool { return receive(ctx, time.After(time.Hour)) })
+	repeat("undo", func() error { return a.Undo.Sweep(ctx) }, func() bool { return wait.Sleep(ctx, time.Hour) })
 	wg.Wait()
 }
 
 // watchIndex wakes the indexer when there is a new goal or answer.
 func (a *Agent) watchIndex(t *journal.Task, events []machine.Event) {
 	if events[0].Type == machine.TaskCreated || t.Result != nil {
-		signal(a.unindexed)
-	}
-}
-
-// receive waits for c, and reports false if ctx ended first.
-func receive[T any](ctx context.Context, c <-chan T) bool {
-	select {
-	case <-c:
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
-
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
+		wait.Wake(a.unindexed)
 	}
 }

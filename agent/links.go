@@ -36,11 +36,7 @@ func collect(ctx context.Context, t *journal.Task, urls map[string]bool) {
 	if t.Request.DiscoveredFrom == "" && t.Request.Routine == "" && t.Request.Undoes == "" {
 		findURLs(t.Goal, urls)
 	}
-	calls := stepCalls(t)
-	for turn := range t.AllTurns() {
-		calls = append(calls, turn.Calls...)
-	}
-	for _, c := range calls {
+	for _, c := range allCalls(t) {
 		if !c.Links || c.Status != machine.Succeeded {
 			continue
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"errand/agent/machine"
+	"errand/internal/wait"
 	"errand/store"
 )
 
@@ -49,7 +50,7 @@ func (q *Queue) Wake() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.wakes++
-	signal(q.wake)
+	wait.Wake(q.wake)
 }
 
 // Enter takes a place at once, if there is one and no other task is waiting for it.
@@ -70,7 +71,7 @@ func (q *Queue) Resume(user string) {
 func (q *Queue) Leave(user string) {
 	q.vacate(user)
 	if _, idle := q.state(); !idle {
-		signal(q.wake)
+		wait.Wake(q.wake)
 	}
 }
 
@@ -120,7 +121,7 @@ func (q *Queue) Run(ctx context.Context) {
 		err := q.dispatch(ctx, wakes)
 		if err != nil && ctx.Err() == nil {
 			slog.Error("queued tasks cannot be started", "error", err)
-			receive(ctx, time.After(queueRetry))
+			wait.Sleep(ctx, queueRetry)
 		}
 	}
 }
@@ -146,7 +147,7 @@ func (q *Queue) dispatch(ctx context.Context, wakes int) error {
 		return err
 	}
 	if len(doomed) > 0 {
-		signal(q.wake)
+		wait.Wake(q.wake)
 	}
 	if err := q.recount(ctx); err != nil {
 		return err
@@ -170,7 +171,7 @@ func (q *Queue) dispatch(ctx context.Context, wakes int) error {
 		taken := false
 		err := q.start(t.ID, func(string) bool { taken = true; return true })
 		if taken {
-			signal(q.wake)
+			wait.Wake(q.wake)
 		} else {
 			q.vacate(t.Owner)
 		}

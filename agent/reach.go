@@ -58,6 +58,16 @@ func (a *Agent) Open(ctx context.Context, user, id string) (*journal.Task, error
 	return t, t.CatchUp(ctx)
 }
 
+// openOwn is Open for one of the user's own tasks.
+func (a *Agent) openOwn(ctx context.Context, user, id string) (*journal.Task, error) {
+	row, err := a.Own(ctx, user, id)
+	if err != nil {
+		return nil, err
+	}
+	t := journal.New(a.DB, row)
+	return t, t.CatchUp(ctx)
+}
+
 // Conversation returns the latest task of one of the user's conversations. A confined token can neither join
 // another's nor go on after another has spoken, so if the latest is its own, all are.
 func (a *Agent) Conversation(ctx context.Context, user, id string) (store.Task, error) {
@@ -66,4 +76,9 @@ func (a *Agent) Conversation(ctx context.Context, user, id string) (store.Task, 
 		return store.Task{}, fmt.Errorf("conversation %s: %w", id, store.ErrNotFound)
 	}
 	return row, err
+}
+
+func (a *Agent) isViewer(name string) bool {
+	user := a.Gate.Policy.Accounts.View().User(name)
+	return user == nil || user.Role == store.Viewer
 }

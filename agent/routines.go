@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 
@@ -153,9 +154,7 @@ func routineAsk(r *store.Routine, who permissions.Who, inputs map[string]any) (A
 	if ask.Inputs, _ = saved.(map[string]any); ask.Inputs == nil {
 		ask.Inputs = map[string]any{}
 	}
-	for name, value := range inputs {
-		ask.Inputs[name] = value
-	}
+	maps.Copy(ask.Inputs, inputs)
 	return ask, json.Unmarshal(r.Plan, ask.Plan)
 }
 

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-	"time"
 
 	"errand/agent/journal"
 	"errand/agent/machine"
@@ -94,6 +93,15 @@ func stepCalls(t *journal.Task) (calls []*machine.Call) {
 	return calls
 }
 
+// allCalls also lists those that models made.
+func allCalls(t *journal.Task) []*machine.Call {
+	calls := stepCalls(t)
+	for turn := range t.AllTurns() {
+		calls = append(calls, turn.Calls...)
+	}
+	return calls
+}
+
 func moveOf(ctx context.Context, t *journal.Task, c *machine.Call) (move Move, err error) {
 	move = Move{Ref: c.Ref, Action: c.Tool, Outcome: c.Status, Error: c.Error, DurationMS: took(c), order: c.Seen}
 	if move.Input, err = t.Whole(ctx, c.Args); err == nil {
@@ -107,46 +115,4 @@ func took(c *machine.Call) int64 {
 		return 0
 	}
 	return c.Ended.Sub(c.Started).Milliseconds()
-}
-
-// Audit says who approved and ran what in one task. It holds no goal, argument or output.
-type Audit struct {
-	Task      string           `json:"task"`
-	User      string           `json:"user"`
-	Token     string           `json:"token,omitempty"`
-	Routine   string           `json:"routine,omitempty"`
-	Workspace string           `json:"workspace"`
-	Created   time.Time        `json:"created"`
-	Status    machine.Status   `json:"status"`
-	Answers   []machine.Answer `json:"answers" nullable:"false"`
-	Calls     []AuditedCall    `json:"calls" nullable:"false"`
-}
-
-// AuditedCall is a call with the rules' verdicts on it.
-type AuditedCall struct {
-	machine.Ref
-	Tool     string            `json:"tool"`
-	Status   machine.Status    `json:"status"`
-	Started  time.Time         `json:"started,omitzero"`
-	Verdicts []machine.Verdict `json:"verdicts"`
-}
-
-// AuditOf describes a task to an admin.
-func AuditOf(t *journal.Task) Audit {
-	r := &t.Request
-	audit := Audit{
-		Task: t.ID, User: r.User, Token: r.Token, Routine: r.Routine, Workspace: r.Workspace, Created: t.Created, Status: t.Status(),
-		Answers: append([]machine.Answer{}, t.Answers...), Calls: []AuditedCall{},
-	}
-	calls := stepCalls(t)
-	for turn := range t.AllTurns() {
-		calls = append(calls, turn.Calls...)
-	}
-	slices.SortStableFunc(calls, func(a, b *machine.Call) int { return cmp.Compare(a.Seen, b.Seen) })
-	for _, c := range calls {
-		if len(c.Verdicts) > 0 {
-			audit.Calls = append(audit.Calls, AuditedCall{c.Ref, c.Tool, c.Status, c.Started, c.Verdicts})
-		}
-	}
-	return audit
 }

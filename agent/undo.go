@@ -16,19 +16,15 @@ const restoreTool = "restore"
 
 // Revert makes a task whose plan undoes an ended one. ask gives the caller and their approval.
 func (a *Agent) Revert(ctx context.Context, id string, ask Ask) (string, error) {
-	row, err := a.Own(ctx, ask.Who.User, id)
+	t, err := a.openOwn(ctx, ask.Who.User, id)
 	if err != nil {
 		return "", err
 	}
-	t, err := journal.Load(ctx, a.DB, id)
-	if err != nil {
-		return "", err
-	}
-	ask.Goal = "Undo: " + row.Title
+	ask.Goal = "Undo: " + t.Row.Title
 	if t.Goal != "" {
 		ask.Goal = "Undo: " + titleOf(t.Goal)
 	}
-	ask.Conversation, ask.Workspace, ask.Undoes = row.Conversation, row.Workspace, id
+	ask.Conversation, ask.Workspace, ask.Undoes = t.Row.Conversation, t.Row.Workspace, id
 	ask.Plan = &plan.Plan{Summary: "Put back what that task changed"}
 	if ask.Plan.Steps, err = a.undoSteps(ctx, t, "undo"); err != nil {
 		return "", err
@@ -70,13 +66,9 @@ func (a *Agent) review(ctx context.Context, t *journal.Task, p *plan.Plan, autho
 		if step.Tool != restoreTool || !named || len(step.Args) > 1 {
 			continue
 		}
-		row, err := a.Own(ctx, t.Request.User, id)
-		if err == nil && row.Workspace != t.Request.Workspace {
-			err = fmt.Errorf("task %s ran in the workspace %s, and can be undone only there", id, row.Workspace)
-		}
-		var earlier *journal.Task
-		if err == nil {
-			earlier, err = journal.Load(ctx, a.DB, id)
+		earlier, err := a.openOwn(ctx, t.Request.User, id)
+		if err == nil && earlier.Row.Workspace != t.Request.Workspace {
+			err = fmt.Errorf("task %s ran in the workspace %s, and can be undone only there", id, earlier.Row.Workspace)
 		}
 		var steps []plan.Step
 		if err == nil {

@@ -82,18 +82,3 @@ func untilSignal(parent context.Context) (context.Context, context.CancelFunc) {
 	context.AfterFunc(ctx, stop)
 	return ctx, stop
 }
-
-func serveCommand() *cobra.Command {
-	s := &settings{}
-	cmd := &cobra.Command{
-		Use: "serve", Short: "Run the server (the default)", Args: noArguments,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := s.resolve(cmd.Flags()); err != nil {
-				return err
-			}
-			return serve(cmd.Context(), s, cmd.OutOrStdout())
-		},
-	}
-	s.define(cmd.Flags())
-	return cmd
-}

@@ -9,9 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gofrs/flock"
-	"github.com/spf13/cobra"
-
 	"errand/store"
 )
 
@@ -74,9 +71,6 @@ func (n *node) openStore(ctx context.Context) (err error) {
 	return nil
 }
 
-// shareData is lockData for the nodes of a cluster.
-func shareData(data string) (*flock.Flock, error) { return holdData(data, (*flock.Flock).TryRLock) }
-
 // mark ties a data folder and a database together, unless either is another's.
 func mark(ctx context.Context, db *store.DB, data string) error {
 	id, err := db.Installation(ctx)
@@ -101,62 +95,4 @@ func mark(ctx context.Context, db *store.DB, data string) error {
 		return err
 	}
 	return db.SetSetting(ctx, markSetting, true)
-}
-
-func copyDatabaseCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "copy-database", Short: "Copy the SQLite database into the PostgreSQL one that --database names", Args: noArguments}
-	s := &settings{}
-	flags := s.attach(cmd)
-	flags.Lookup("database").Hidden = false
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if err := s.resolve(flags); err != nil {
-			return err
-		} else if s.database == "" {
-			return misuse(errors.New("name the PostgreSQL database with --database or ERRAND_DATABASE"))
-		}
-		ctx, stop := untilSignal(cmd.Context())
-		defer stop()
-		copied, err := copyDatabase(ctx, s.data, s.database)
-		if err != nil {
-			return err
-		}
-		for _, table := range copied {
-			fmt.Printf("%9d %s\n", table.Rows, table.Table)
-		}
-		fmt.Printf("Copied. Start Errand with --database and the same --data. The old database is now %s.\n", store.File+copiedSuffix)
-		return nil
-	}
-	return cmd
-}
-
-// copiedSuffix retires the old database: its unfinished tasks must not run a second time.
-const copiedSuffix = ".copied"
-
-func copyDatabase(ctx context.Context, data, url string) ([]store.Copied, error) {
-	path := filepath.Join(data, store.File)
-	if _, err := os.Stat(path); err != nil {
-		return nil, fmt.Errorf("there is no database to copy (%w); --data names the data folder", err)
-	}
-	lock, err := lockData(data)
-	if err != nil {
-		return nil, err
-	}
-	defer lock.Close()
-	to, err := store.OpenPostgres(ctx, url, store.Alone)
-	if err != nil {
-		return nil, err
-	}
-	defer to.Close()
-	from, err := store.Open(ctx, data)
-	if err != nil {
-		return nil, err
-	}
-	copied, err := from.CopyTo(ctx, to)
-	if err = errors.Join(err, from.Close()); err == nil {
-		err = mark(context.WithoutCancel(ctx), to, data)
-	}
-	if err == nil {
-		err = os.Rename(path, path+copiedSuffix)
-	}
-	return copied, err
 }

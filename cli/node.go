@@ -6,12 +6,10 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/thlib/go-timezone-local/tzlocal"
 
 	"errand/agent"
@@ -61,25 +59,6 @@ func (n *node) openTelemetry(ctx context.Context) (err error) {
 		n.calls.Watcher, n.closers = n.watch, append(n.closers, n.watch.Close)
 	}
 	return misuse(err)
-}
-
-var errDataInUse = errors.New("another Errand is using the data folder")
-
-// lockData makes the data folder this process's alone: two embedded runners would both resume the same tasks.
-// The kernel frees the lock however the process ends.
-func lockData(data string) (*flock.Flock, error) { return holdData(data, (*flock.Flock).TryLock) }
-
-func holdData(data string, try func(*flock.Flock) (bool, error)) (*flock.Flock, error) {
-	if err := os.MkdirAll(data, 0o700); err != nil {
-		return nil, fmt.Errorf("cannot make the data folder: %w", err)
-	}
-	lock := flock.New(filepath.Join(data, "lock"))
-	if locked, err := try(lock); err != nil {
-		return nil, fmt.Errorf("cannot lock the data folder: %w", err)
-	} else if !locked {
-		return nil, fmt.Errorf("%w %s; stop it, or give this one its own --data", errDataInUse, data)
-	}
-	return lock, nil
 }
 
 func (n *node) openAccounts(ctx context.Context) (err error) {

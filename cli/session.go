@@ -163,19 +163,6 @@ func (c *session) print(value any, rows ...[]string) error {
 	return terminal.Table(os.Stdout, rows)
 }
 
-// printList prints all of a list, or its first limit items, under a heading.
-func printList[T any](ctx context.Context, c *session, route string, query url.Values, limit int, heading string, row func(T) []string) error {
-	items, err := client.List[T](ctx, c.api, route, query, limit)
-	if err != nil {
-		return err
-	}
-	rows := [][]string{strings.Fields(heading)}
-	for _, item := range items {
-		rows = append(rows, row(item))
-	}
-	return c.print(items, rows...)
-}
-
 // openInput opens a file, or with - standard input.
 func openInput(path string) (io.ReadCloser, error) {
 	if path == "-" {

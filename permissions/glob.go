@@ -8,22 +8,29 @@ import (
 // glob matches a text and all below it. * and ? stop at a slash, and ** does not. The empty glob matches all.
 type glob string
 
-// match tracks every place in s that the glob so far can reach, so it never backtracks.
 func (g glob) match(s string) bool {
 	if g == "" {
 		return true
 	}
-	reached := make([]bool, len(s)+1)
-	reached[0] = true
-	for rest := string(g); rest != ""; {
-		rest = rest[advance(rest, s, reached):]
-	}
-	for i, ok := range reached {
+	for i, ok := range reach(string(g), s) {
 		if ok && (i == len(s) || s[i] == '/') {
 			return true
 		}
 	}
 	return false
+}
+
+// Within reports whether the whole of a target matches a step's glob. Unlike in a rule, a folder does not cover its files.
+func Within(pattern, target string) bool { return reach(pattern, target)[len(target)] }
+
+// reach marks each place in s at which a match of g can end. It tracks them all at once, so it never backtracks.
+func reach(g, s string) []bool {
+	reached := make([]bool, len(s)+1)
+	reached[0] = true
+	for g != "" {
+		g = g[advance(g, s, reached):]
+	}
+	return reached
 }
 
 // advance moves the reached places past the first part of g, and returns that part's length.

@@ -59,9 +59,6 @@ func New(ctx context.Context, db *store.DB, dir *accounts.Directory) (*Policy, e
 	return p, p.load(ctx)
 }
 
-// Reload reads accounts, rules and grants again, after another process has changed them.
-func (p *Policy) Reload(ctx context.Context) error { return p.Accounts.Reload(ctx) }
-
 func (p *Policy) load(ctx context.Context) error {
 	stored, err := p.db.Rules(ctx)
 	if err != nil {

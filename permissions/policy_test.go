@@ -161,7 +161,7 @@ func TestAGrantAnswersOneAsk(t *testing.T) {
 		f.must(f.Grant(t.Context(), "ann", "default", "file_write", "notes/a"))
 		f.want("allow ann default file_write notes/a", "ask ann default file_write notes/a/b", "ask ann default file_read notes/a", "ask bob default file_write notes/a")
 	}
-	f.must(f.Reload(t.Context()))
+	f.must(f.Accounts.Reload(t.Context()))
 	f.want("allow ann default file_write notes/a")
 	f.rule("deny user:ann * file_write notes")
 	f.want("deny ann default file_write notes/a")
@@ -186,7 +186,7 @@ func TestReloadSeesAnotherProcess(t *testing.T) {
 	f := setUp(t)
 	f.want("allow ann default shell .")
 	f.must(f.db.DeleteRule(t.Context(), "default-members"))
-	f.must(f.Reload(t.Context()))
+	f.must(f.Accounts.Reload(t.Context()))
 	f.want("deny ann default shell .")
 }
 

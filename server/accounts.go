@@ -11,11 +11,6 @@ type Health struct {
 	Status string `json:"status"`
 }
 
-// named is the input of an operation on one user, group or workspace.
-type named struct {
-	Name string `path:"name"`
-}
-
 // accountRoutes mounts the routes that need only the accounts and the rules.
 func (s *Server) accountRoutes(db *store.DB) {
 	dir := s.policy.Accounts

@@ -10,7 +10,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"errand/permissions"
+	"errand/permissions/accounts"
 	"errand/tools"
 	"errand/tools/calendar"
 )
@@ -55,12 +55,11 @@ func (in InEvent) which() calendar.Which {
 	return calendar.Which{UID: in.UID, Occurrence: in.Occurrence, Series: calendar.Flag(in.Series), On: in.on()}
 }
 
-// inCalendar acts for the caller under the rules of the matching tool. Whoever may approve has answered an ask by asking.
+// inCalendar acts for the caller under the rules of the matching tool.
 func inCalendar[T any](ctx context.Context, action string, on calendar.On, act func(*tools.Call) (T, error)) (out T, err error) {
 	c := caller(ctx)
-	verdict := c.policy.Decide(c.Who(), "default", action, on.Name())
-	if verdict.Effect == permissions.Deny || verdict.Effect == permissions.Ask && !c.Credential.CanApprove {
-		return out, huma.Error403Forbidden(verdict.Reason)
+	if err := c.may(accounts.Own, action, on.Name()); err != nil {
+		return out, err
 	}
 	out, err = act(&tools.Call{Env: &tools.Env{User: c.Name, Zone: c.Zone, MaxValue: calendar.MaxFile}, Key: rand.Text()})
 	switch _, tooLarge := errors.AsType[*http.MaxBytesError](err); {

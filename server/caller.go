@@ -55,6 +55,15 @@ func (c *Caller) Workspace(name string) (*accounts.Workspace, error) {
 	return c.policy.Accounts.View().Resolve(c.Name, name)
 }
 
+// may holds what the caller does directly to the rules. Whoever may answer an ask rule has done so by calling.
+func (c *Caller) may(workspace, action, resource string) error {
+	v := c.policy.Decide(c.Who(), workspace, action, resource)
+	if v.Effect == permissions.Allow || v.Effect == permissions.Ask && c.Credential.CanApprove {
+		return nil
+	}
+	return huma.Error403Forbidden(v.Reason)
+}
+
 // NeedApprover refuses a token that may not approve.
 func (c *Caller) NeedApprover() error {
 	if !c.Credential.CanApprove {

@@ -52,9 +52,6 @@ func readJSON(e echo.Context, into any) error {
 	return nil
 }
 
-// settled reports whether a task has ended or needs a person.
-func settled(t *journal.Task) bool { return t.Result != nil || len(t.Decisions) > 0 }
-
 // ending words the outcome of an ended task.
 func (c chat) ending(ctx context.Context, t *journal.Task) string {
 	r := t.Result

@@ -18,11 +18,6 @@ type NewConnection struct {
 	connection.Fields
 }
 
-// ConnectionName is the input that names one of the caller's connections.
-type ConnectionName struct {
-	Name string `path:"name"`
-}
-
 // savedConnection answers a change, after pinning the server's key if the caller may contact it.
 func savedConnection(ctx context.Context, vault *connection.Vault, c connection.Connection, err error) (*reply[connection.Connection], error) {
 	if errors.Is(err, connection.ErrInvalid) {
@@ -35,7 +30,7 @@ func savedConnection(ctx context.Context, vault *connection.Vault, c connection.
 
 // mayTest holds a test to the rules for the tool that uses the connection, so that it is no way around them.
 func (c *Caller) mayTest(conn connection.Connection) error {
-	w, err := c.Workspace("default")
+	w, err := c.Workspace(accounts.Own)
 	if err != nil {
 		return err
 	}
@@ -61,12 +56,12 @@ func connectionRoutes(api huma.API, vault *connection.Vault) {
 		return savedConnection(ctx, vault, conn, err)
 	}, created)
 
-	handle(api, "GET /api/connections/{name}", "Get a connection", func(ctx context.Context, in *ConnectionName) (*reply[connection.Connection], error) {
+	handle(api, "GET /api/connections/{name}", "Get a connection", func(ctx context.Context, in *ByName) (*reply[connection.Connection], error) {
 		return respond(vault.Get(ctx, caller(ctx).Name, in.Name))
 	})
 
 	handle(api, "PATCH /api/connections/{name}", "Change a connection", func(ctx context.Context, in *struct {
-		ConnectionName
+		ByName
 		Body connection.Fields
 	}) (*reply[connection.Connection], error) {
 		if err := caller(ctx).NeedUnlimited(); err != nil {
@@ -76,14 +71,14 @@ func connectionRoutes(api huma.API, vault *connection.Vault) {
 		return savedConnection(ctx, vault, conn, err)
 	})
 
-	handle(api, "DELETE /api/connections/{name}", "Delete a connection", func(ctx context.Context, in *ConnectionName) (*none, error) {
+	handle(api, "DELETE /api/connections/{name}", "Delete a connection", func(ctx context.Context, in *ByName) (*none, error) {
 		if err := caller(ctx).NeedUnlimited(); err != nil {
 			return nil, err
 		}
 		return nil, vault.Delete(ctx, caller(ctx).Name, in.Name)
 	})
 
-	handle(api, "POST /api/connections/{name}/test", "Test a connection", func(ctx context.Context, in *ConnectionName) (*reply[connection.TestResult], error) {
+	handle(api, "POST /api/connections/{name}/test", "Test a connection", func(ctx context.Context, in *ByName) (*reply[connection.TestResult], error) {
 		conn, err := vault.Get(ctx, caller(ctx).Name, in.Name)
 		if err == nil {
 			err = caller(ctx).mayTest(conn)

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"reflect"
 	"strconv"
 	"strings"
 
@@ -86,14 +85,10 @@ func reachable(ctx context.Context, a *agent.Agent, frame frames) frames {
 	}
 }
 
-func (s *Server) schemaOf(t reflect.Type) *huma.Schema {
-	return s.api.OpenAPI().Components.Schemas.Schema(t, true, "")
-}
-
 func (s *Server) eventContent() map[string]*huma.MediaType {
 	text := &huma.Schema{Type: huma.TypeString}
 	data := &huma.Schema{Type: huma.TypeString, Extensions: map[string]any{
-		"contentMediaType": "application/json", "contentSchema": s.schemaOf(reflect.TypeFor[machine.Event]()),
+		"contentMediaType": "application/json", "contentSchema": jsonOf[machine.Event](s.api).Schema,
 	}}
 	item := &huma.Schema{Type: huma.TypeObject, Properties: map[string]*huma.Schema{"id": text, "event": text, "data": data}}
 	return map[string]*huma.MediaType{eventStream: {Schema: &huma.Schema{Type: huma.TypeArray, Items: item}}}

@@ -25,7 +25,7 @@ const DefaultMaxUpload = 1 << 30
 
 // FilePath is the input that names a file in a workspace.
 type FilePath struct {
-	Name string `path:"name"`
+	ByName
 	Path string `path:"path" doc:"The path in the workspace. It may hold slashes"`
 }
 
@@ -41,12 +41,8 @@ func (c *Caller) browse(ctx context.Context, changes *undo.Log, name string) (*f
 	if err != nil {
 		return nil, err
 	}
-	return files.OpenDirect(w.Dir, func(action, path string) error {
-		if v := c.policy.Decide(c.Who(), w.Name, action, path); !c.passes(v) {
-			return huma.Error403Forbidden(v.Reason)
-		}
-		return nil
-	}, func(path string) error { return changes.ByHand(context.WithoutCancel(ctx), c.Name, w.Dir, path) })
+	may := func(action, path string) error { return c.may(w.Name, action, path) }
+	return files.OpenDirect(w.Dir, may, func(path string) error { return changes.ByHand(context.WithoutCancel(ctx), c.Name, w.Dir, path) })
 }
 
 // browsing runs a handler in a workspace.
@@ -93,7 +89,7 @@ func fileRoutes(api huma.API, changes *undo.Log, maxUpload int64) {
 		return paged(entries, page, func(e files.Entry) string { return e.Name }), err
 	}
 	top := func(ctx context.Context, in *struct {
-		Name string `path:"name"`
+		ByName
 		Paging
 	}) (*reply[List[files.Entry]], error) {
 		return browsing(ctx, changes, in.Name, func(d *files.Direct) (*reply[List[files.Entry]], error) { return listing(ctx, d, ".", in.Paging) })

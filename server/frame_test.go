@@ -115,11 +115,3 @@ func TestAnOpenRequestEndsWithItsCredential(t *testing.T) {
 		})
 	}
 }
-
-func BenchmarkFrame(b *testing.B) {
-	h := newHarness(b)
-	handle(h.api, "GET /nothing", "Do nothing", func(context.Context, *none) (*none, error) { return nil, nil })
-	for b.Loop() {
-		h.call("ann", "GET /nothing", "")
-	}
-}

@@ -22,7 +22,7 @@ func grantRoutes(api huma.API, policy *permissions.Policy) {
 		return paged(policy.Grants(whose(caller(ctx))), *in, func(g store.Grant) string { return g.ID }), nil
 	})
 
-	handle(api, "DELETE /api/grants/{id}", "Revoke a grant", func(ctx context.Context, in *byRuleID) (*none, error) {
+	handle(api, "DELETE /api/grants/{id}", "Revoke a grant", func(ctx context.Context, in *ByID) (*none, error) {
 		return nil, policy.RevokeGrant(ctx, whose(caller(ctx)), in.ID)
 	})
 }

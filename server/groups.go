@@ -16,7 +16,7 @@ type NewGroup struct {
 
 // setMembers is the input that replaces the members of a group or a workspace.
 type setMembers struct {
-	Name string `path:"name"`
+	ByName
 	Body struct {
 		Members []string `json:"members" doc:"User names, and group:NAME"`
 	}
@@ -38,7 +38,7 @@ func groupRoutes(api huma.API, dir *accounts.Directory) {
 		return group(in.Body.Name, dir.AddGroup(ctx, in.Body.Name, in.Body.Members))
 	}, adminOnly, created)
 
-	handle(api, "GET /api/groups/{name}", "Get a group", func(_ context.Context, in *named) (*reply[*accounts.Group], error) {
+	handle(api, "GET /api/groups/{name}", "Get a group", func(_ context.Context, in *ByName) (*reply[*accounts.Group], error) {
 		return group(in.Name, nil)
 	}, adminOnly)
 
@@ -46,7 +46,7 @@ func groupRoutes(api huma.API, dir *accounts.Directory) {
 		return group(in.Name, dir.SetGroupMembers(ctx, in.Name, in.Body.Members))
 	}, adminOnly)
 
-	handle(api, "DELETE /api/groups/{name}", "Delete a group", func(ctx context.Context, in *named) (*none, error) {
+	handle(api, "DELETE /api/groups/{name}", "Delete a group", func(ctx context.Context, in *ByName) (*none, error) {
 		return nil, dir.DeleteGroup(ctx, in.Name)
 	}, adminOnly)
 }

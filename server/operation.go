@@ -46,6 +46,16 @@ func adminOnly(op *huma.Operation) {
 // none is the input of an operation that takes nothing, or the output of one that answers 204.
 type none = struct{}
 
+// ByID is the input of an operation on one thing that has an id, such as a task or a rule.
+type ByID struct {
+	ID string `path:"id"`
+}
+
+// ByName is the same for a user, a group, a workspace or a connection.
+type ByName struct {
+	Name string `path:"name"`
+}
+
 // reply is an operation's output.
 type reply[T any] struct{ Body T }
 
@@ -55,36 +65,4 @@ func respond[T any](body T, err error) (*reply[T], error) {
 		return nil, err
 	}
 	return &reply[T]{body}, nil
-}
-
-// List is the body of every reply that lists things.
-type List[T any] struct {
-	Items []T    `json:"items" nullable:"false"`
-	Next  string `json:"next" doc:"The cursor of the next page; empty on the last"`
-}
-
-// list replies with items and the cursor of what follows them.
-func list[T any](items []T, next string) *reply[List[T]] {
-	if items == nil {
-		items = []T{}
-	}
-	return &reply[List[T]]{List[T]{items, next}}
-}
-
-// Paging is the input that chooses a page of a list.
-type Paging struct {
-	Cursor string `query:"cursor" doc:"The previous page's next"`
-	Limit  int    `query:"limit" default:"200" minimum:"1" maximum:"1000"`
-}
-
-// paged replies with one page of items, which are in order of key.
-func paged[T any](items []T, page Paging, key func(T) string) *reply[List[T]] {
-	start, found := slices.BinarySearchFunc(items, page.Cursor, func(item T, cursor string) int { return strings.Compare(key(item), cursor) })
-	if found {
-		start++
-	}
-	if items = items[start:]; len(items) > page.Limit {
-		return list(items[:page.Limit], key(items[page.Limit-1]))
-	}
-	return list(items, "")
 }

@@ -11,7 +11,6 @@ import (
 	"errand/agent"
 	"errand/agent/journal"
 	"errand/agent/plan"
-	"errand/permissions"
 	"errand/store"
 	"errand/tools/undo"
 )
@@ -88,8 +87,8 @@ func outputRoutes(api huma.API, a *agent.Agent) {
 		if err != nil {
 			return nil, err
 		}
-		if v := c.policy.Decide(c.Who(), row.Workspace, "file_read", in.Path); !c.passes(v) {
-			return nil, huma.Error403Forbidden(v.Reason)
+		if err := c.may(row.Workspace, "file_read", in.Path); err != nil {
+			return nil, err
 		}
 		diff, err := a.Undo.Diff(ctx, row.ID, in.Path)
 		if errors.Is(err, undo.ErrExpired) {
@@ -97,9 +96,4 @@ func outputRoutes(api huma.API, a *agent.Agent) {
 		}
 		return respond(Difference{diff}, err)
 	})
-}
-
-// passes says whether a verdict lets the caller act directly. Whoever may answer an ask rule has done so by calling.
-func (c *Caller) passes(v permissions.Verdict) bool {
-	return v.Effect == permissions.Allow || v.Effect == permissions.Ask && c.Credential.CanApprove
 }

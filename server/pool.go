@@ -36,7 +36,7 @@ type claimed struct {
 // poolRoutes lets outside agents take claimable tasks.
 func poolRoutes(api huma.API, a *agent.Agent) {
 	handle(api, "POST /api/workspaces/{name}/claim", "Claim a task", func(ctx context.Context, in *struct {
-		Name string `path:"name"`
+		ByName
 		Body struct {
 			Agent string `json:"agent" minLength:"1" maxLength:"200"`
 			Leased

@@ -37,10 +37,6 @@ type RuleCheck struct {
 	Resource  string `json:"resource,omitempty" default:"." maxLength:"4096"`
 }
 
-type byRuleID struct {
-	ID string `path:"id"`
-}
-
 func ruleRoutes(api huma.API, policy *permissions.Policy) {
 	handle(api, "GET /api/rules", "List rules", func(_ context.Context, in *Paging) (*reply[List[store.Rule]], error) {
 		return paged(policy.Rules(), *in, func(r store.Rule) string { return r.ID }), nil
@@ -51,12 +47,12 @@ func ruleRoutes(api huma.API, policy *permissions.Policy) {
 		return respond(policy.SaveRule(ctx, store.Rule{Subject: r.Subject, Workspace: r.Workspace, Action: r.Action, Resource: r.Resource, Effect: r.Effect}))
 	}, adminOnly, created)
 
-	handle(api, "GET /api/rules/{id}", "Get a rule", func(_ context.Context, in *byRuleID) (*reply[store.Rule], error) {
+	handle(api, "GET /api/rules/{id}", "Get a rule", func(_ context.Context, in *ByID) (*reply[store.Rule], error) {
 		return respond(policy.Rule(in.ID))
 	}, adminOnly)
 
 	handle(api, "PATCH /api/rules/{id}", "Change a rule", func(ctx context.Context, in *struct {
-		ID   string `path:"id"`
+		ByID
 		Body RuleChange
 	}) (*reply[store.Rule], error) {
 		r, err := policy.Rule(in.ID)
@@ -71,7 +67,7 @@ func ruleRoutes(api huma.API, policy *permissions.Policy) {
 		return respond(policy.SaveRule(ctx, r))
 	}, adminOnly)
 
-	handle(api, "DELETE /api/rules/{id}", "Delete a rule", func(ctx context.Context, in *byRuleID) (*none, error) {
+	handle(api, "DELETE /api/rules/{id}", "Delete a rule", func(ctx context.Context, in *ByID) (*none, error) {
 		return nil, policy.DeleteRule(ctx, in.ID)
 	}, adminOnly)
 

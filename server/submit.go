@@ -2,9 +2,7 @@ package server
 
 import (
 	"context"
-	"errors"
 	"net/http"
-	"reflect"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -66,14 +64,6 @@ func (c *Caller) ask(in *NewTask) (ask agent.Ask, err error) {
 	return ask, err
 }
 
-// diagnose makes an error in the form of a plan name the plan's other problems too.
-func (p rawPlan) diagnose(err error, check func(*plan.Plan) error) error {
-	if _, malformed := errors.AsType[plan.Problems](err); !malformed {
-		return err
-	}
-	return plan.Diagnose(p.rawObject, check)
-}
-
 func diagnose(ctx context.Context, a *agent.Agent, ask agent.Ask, raw rawPlan, err error) error {
 	return raw.diagnose(err, func(p *plan.Plan) error {
 		ask.Plan = p
@@ -116,7 +106,7 @@ func (s *Server) submitRoutes(a *agent.Agent) {
 		}}, err
 	}, created, func(op *huma.Operation) {
 		content := s.eventContent()
-		content["application/json"] = &huma.MediaType{Schema: s.schemaOf(reflect.TypeFor[agent.Task]())}
+		content["application/json"] = jsonOf[agent.Task](s.api)
 		op.Responses = map[string]*huma.Response{"201": {Description: "The task, or its stream", Content: content}}
 	})
 	// RawBody is only hashed, and is no second way to send a task.
@@ -177,16 +167,4 @@ func (s *Server) submitAndFollow(ctx context.Context, a *agent.Agent, ask agent.
 		c.SetHeader("Location", "/api/tasks/"+id)
 		s.stream(humaecho.UnwrapV4(c), http.StatusCreated, cursor, nil, taskFrames(0))
 	}}, nil
-}
-
-// showMade replies with a task that was just made or changed, unless that failed.
-func showMade(ctx context.Context, a *agent.Agent, id string, err error) (*reply[agent.Task], error) {
-	if err != nil {
-		return nil, err
-	}
-	t, err := a.Open(ctx, caller(ctx).Name, id)
-	if err != nil {
-		return nil, err
-	}
-	return respond(show(ctx, a, t))
 }

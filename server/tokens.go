@@ -38,7 +38,7 @@ func selfOrAdmin(c *Caller, user string) error {
 
 func tokenRoutes(api huma.API, dir *accounts.Directory) {
 	handle(api, "GET /api/users/{name}/tokens", "List tokens", func(ctx context.Context, in *struct {
-		Name string `path:"name"`
+		ByName
 		Paging
 	}) (*reply[List[store.Token]], error) {
 		_, missing := found(dir.View().User(in.Name), "user", in.Name)
@@ -49,7 +49,7 @@ func tokenRoutes(api huma.API, dir *accounts.Directory) {
 	})
 
 	handle(api, "POST /api/users/{name}/tokens", "Make a token", func(ctx context.Context, in *struct {
-		Name string `path:"name"`
+		ByName
 		Body NewToken
 	}) (*reply[MadeToken], error) {
 		c, t := caller(ctx), in.Body
@@ -66,7 +66,7 @@ func tokenRoutes(api huma.API, dir *accounts.Directory) {
 	}, created)
 
 	handle(api, "DELETE /api/users/{name}/tokens/{token}", "Revoke a token", func(ctx context.Context, in *struct {
-		Name  string `path:"name"`
+		ByName
 		Token string `path:"token" doc:"The token's name"`
 	}) (*none, error) {
 		c, t := caller(ctx), dir.View().Token(in.Name, in.Token)
@@ -82,7 +82,7 @@ func tokenRoutes(api huma.API, dir *accounts.Directory) {
 }
 
 func linkRoutes(api huma.API, db *store.DB, publicURL string) {
-	handle(api, "POST /api/users/{name}/link", "Make a sign-in link", func(ctx context.Context, in *named) (*reply[SignInLink], error) {
+	handle(api, "POST /api/users/{name}/link", "Make a sign-in link", func(ctx context.Context, in *ByName) (*reply[SignInLink], error) {
 		c := caller(ctx)
 		if err := cmp.Or(selfOrAdmin(c, in.Name), c.needLasting()); err != nil {
 			return nil, err

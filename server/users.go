@@ -56,12 +56,12 @@ func userRoutes(api huma.API, dir *accounts.Directory) {
 		return user(u.Name, dir.AddUser(ctx, u))
 	}, adminOnly, created)
 
-	handle(api, "GET /api/users/{name}", "Get a user", func(_ context.Context, in *named) (*reply[*accounts.User], error) {
+	handle(api, "GET /api/users/{name}", "Get a user", func(_ context.Context, in *ByName) (*reply[*accounts.User], error) {
 		return user(in.Name, nil)
 	}, adminOnly)
 
 	handle(api, "PATCH /api/users/{name}", "Change a user", func(ctx context.Context, in *struct {
-		Name string `path:"name"`
+		ByName
 		Body UserChange
 	}) (*reply[*accounts.User], error) {
 		edit, err := in.Body.edit(caller(ctx))
@@ -71,7 +71,7 @@ func userRoutes(api huma.API, dir *accounts.Directory) {
 		return user(in.Name, dir.UpdateUser(ctx, in.Name, caller(ctx).Credential, edit))
 	}, adminOnly)
 
-	handle(api, "DELETE /api/users/{name}", "Delete a user", func(ctx context.Context, in *named) (*none, error) {
+	handle(api, "DELETE /api/users/{name}", "Delete a user", func(ctx context.Context, in *ByName) (*none, error) {
 		return nil, dir.DeleteUser(ctx, in.Name)
 	}, adminOnly)
 }

@@ -43,7 +43,7 @@ func workspaceRoutes(api huma.API, dir *accounts.Directory) {
 		return workspace(ctx, w.Name, dir.AddWorkspace(ctx, w, in.Body.Members))
 	}, adminOnly, created)
 
-	handle(api, "GET /api/workspaces/{name}", "Get a workspace", func(ctx context.Context, in *named) (*reply[*accounts.Workspace], error) {
+	handle(api, "GET /api/workspaces/{name}", "Get a workspace", func(ctx context.Context, in *ByName) (*reply[*accounts.Workspace], error) {
 		return workspace(ctx, in.Name, nil)
 	})
 
@@ -51,7 +51,7 @@ func workspaceRoutes(api huma.API, dir *accounts.Directory) {
 		return workspace(ctx, in.Name, dir.SetWorkspaceMembers(ctx, accounts.Unique(caller(ctx).Name, in.Name), in.Body.Members))
 	}, adminOnly)
 
-	handle(api, "DELETE /api/workspaces/{name}", "Delete a workspace", func(ctx context.Context, in *named) (*none, error) {
+	handle(api, "DELETE /api/workspaces/{name}", "Delete a workspace", func(ctx context.Context, in *ByName) (*none, error) {
 		return nil, dir.DeleteWorkspace(ctx, accounts.Unique(caller(ctx).Name, in.Name))
 	}, adminOnly)
 }

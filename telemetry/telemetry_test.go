@@ -84,12 +84,6 @@ func TestAStepAllocatesNothing(t *testing.T) {
 	}
 }
 
-func BenchmarkStep(b *testing.B) {
-	for observe := step(b); b.Loop(); {
-		observe()
-	}
-}
-
 func TestFamilyIsBoundedAndLosesNothing(t *testing.T) {
 	f := newFamily("x", histogram, "", "a", "b")
 	f.with(labels{"q\"\\\n", ""}).observe(5 * time.Millisecond)

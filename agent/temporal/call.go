@@ -12,6 +12,7 @@ import (
 	"errand/agent"
 	"errand/agent/journal"
 	"errand/agent/machine"
+	"errand/internal/wait"
 	"errand/store"
 )
 
@@ -68,7 +69,7 @@ func (w *worker) call(ctx context.Context, o order) (progress, error) {
 				return w.giveUp(ctx, o, taken)
 			}
 		}
-		if !sleep(ctx, beatEvery/4) {
+		if !wait.Sleep(ctx, beatEvery/4) {
 			return p, ctx.Err()
 		}
 	}
@@ -154,10 +155,7 @@ func (w *worker) watch(ctx context.Context, a *attempt) {
 func (w *worker) stopCalls(task string) bool {
 	for _, v := range w.running.Range {
 		if a := v.(*attempt); a.Task == task {
-			select {
-			case a.doubt <- struct{}{}:
-			default:
-			}
+			wait.Wake(a.doubt)
 		}
 	}
 	return false
@@ -170,7 +168,7 @@ func (w *worker) report(a *attempt, inputs []machine.Input) (progress, error) {
 	}
 	for delay := 100 * time.Millisecond; ; delay = min(2*delay, 2*time.Second) {
 		p, err := w.advance(w.life, a.Task, scheduled, inputs...)
-		if err == nil || errors.Is(err, store.ErrNotFound) || !sleep(w.calls, delay) {
+		if err == nil || errors.Is(err, store.ErrNotFound) || !wait.Sleep(w.calls, delay) {
 			return p, err
 		}
 		slog.Error("a task cannot be stored, and waits until it can", "task", a.Task, "error", err)

@@ -73,7 +73,7 @@ func (r *Runner) interrupt(ctx context.Context, t *journal.Task, claims []int) (
 	}
 	for _, c := range t.InFlight() {
 		if slices.Contains(claims, c.Claim) && r.db.TakeCall(ctx, t.Row.N, c.Claim, r.name, false) == nil {
-			results = append(results, machine.Result{Ref: c.Ref, Claim: c.Claim, Error: "the call was interrupted before it began", Transient: true, NeverBegan: true})
+			results = append(results, machine.Result{Ref: c.Ref, Claim: c.Claim, Error: errUnwanted.Error(), Transient: true, NeverBegan: true})
 		}
 	}
 	_ = r.db.Announce(ctx, stopSubject, t.ID) // a call also looks at its task every second

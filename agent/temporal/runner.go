@@ -18,6 +18,7 @@ import (
 	"errand/agent"
 	"errand/agent/journal"
 	"errand/agent/machine"
+	"errand/internal/wait"
 	"errand/store"
 )
 
@@ -80,7 +81,7 @@ func (r *Runner) Stop(grace time.Duration) (err error) {
 
 // sweep makes up, every second, for the signals that died with a node.
 func (r *Runner) sweep() {
-	for failing := false; sleep(r.life, time.Second); {
+	for failing := false; wait.Sleep(r.life, time.Second); {
 		r.queue.Wake()
 		err := r.resend(r.life)
 		if err != nil && !failing && r.life.Err() == nil {

@@ -14,6 +14,7 @@ import (
 
 	"errand/agent/journal"
 	"errand/agent/machine"
+	"errand/internal/wait"
 )
 
 // The subjects of messages between nodes.
@@ -98,7 +99,7 @@ func (w *worker) beating(do work) work {
 		defer cancel()
 		defer context.AfterFunc(w.calls, cancel)()
 		go func() {
-			for sleep(ctx, beatEvery) {
+			for wait.Sleep(ctx, beatEvery) {
 				activity.RecordHeartbeat(ctx)
 			}
 		}()
@@ -107,15 +108,6 @@ func (w *worker) beating(do work) work {
 			w.agent.Gate.Tools.Release(o.Task)
 		}
 		return p, err
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"errand/agent/plan"
+	"errand/internal/wait"
 )
 
 // ErrUnreachable is wrapped when no server answered, or its answer was cut short.
@@ -145,9 +146,7 @@ func (c Client) insist(ctx context.Context, try func() error) error {
 		if err := try(); !errors.Is(err, ErrUnreachable) || !time.Now().Before(deadline) {
 			return err
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if !wait.Sleep(ctx, pause) {
 			return ctx.Err()
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"gopkg.in/cenkalti/backoff.v1"
 
 	"errand/agent/machine"
+	"errand/internal/wait"
 )
 
 // Event is one event of a task. One with no Type says that the connection was lost.
@@ -36,9 +37,7 @@ func (c Client) Follow(ctx context.Context, task string, after int, handle func(
 			return err
 		}
 		handle(Event{})
-		select {
-		case <-time.After(100 * time.Millisecond):
-		case <-ctx.Done():
+		if !wait.Sleep(ctx, 100*time.Millisecond) {
 			return ctx.Err()
 		}
 	}

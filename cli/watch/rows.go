@@ -44,11 +44,10 @@ func fields(indent string, object map[string]any) (rows []t.Row) {
 }
 
 // object reads a value as a JSON object, and keeps every digit of its numbers.
-func object(value any) (fields map[string]any) {
+func object(value any) map[string]any {
 	data, _ := json.Marshal(value) // it came from JSON
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	_ = decoder.Decode(&fields) // what is no object has no fields
+	decoded, _ := plan.DecodeValue(data)
+	fields, _ := decoded.(map[string]any) // what is no object has none
 	return fields
 }
 

@@ -4,13 +4,11 @@
 package cli
 
 import (
-	"bytes"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -38,28 +36,11 @@ func onOneMachine(t *testing.T) {
 	}
 }
 
-type transcript struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (o *transcript) Write(p []byte) (int, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.text.Write(p)
-}
-
-func (o *transcript) String() string {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.text.String()
-}
-
 // program is a running command. Its standard output is always a pipe.
 type program struct {
 	t           testing.TB
 	cmd         *exec.Cmd
-	out, screen transcript
+	out, screen harness.Transcript
 	seen        int
 	keyboard    *os.File
 	ended       chan struct{}

@@ -30,7 +30,7 @@ func (s *Server) OpenStore() (*store.DB, error) {
 func (s *Server) Node() *Server {
 	other := &Server{
 		Client: &Client{T: s.T, Token: s.Token}, Data: s.Data, Workspace: s.Workspace, Database: s.Database, Temporal: s.Temporal,
-		Args: slices.Clone(s.Args), Env: slices.Clone(s.Env), log: &output{},
+		Args: slices.Clone(s.Args), Env: slices.Clone(s.Env), log: &Transcript{},
 	}
 	other.endWithTest()
 	return other

@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"bytes"
 	"crypto/rand"
 	"os"
 	"os/exec"
@@ -9,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -34,7 +32,7 @@ type Server struct {
 	worker   *Server
 	cmd      *exec.Cmd
 	exited   chan struct{}
-	log      *output
+	log      *Transcript
 }
 
 // Start launches a server in new folders.
@@ -50,7 +48,7 @@ func New(t testing.TB, args ...string) *Server {
 	t.Helper()
 	dir := t.TempDir()
 	s := &Server{
-		Client: &Client{T: t, Token: "errand_" + rand.Text()}, Args: args, log: &output{},
+		Client: &Client{T: t, Token: "errand_" + rand.Text()}, Args: args, log: &Transcript{},
 		Data: filepath.Join(dir, "data"), Workspace: filepath.Join(dir, "workspace"),
 	}
 	s.useServices()
@@ -168,11 +166,7 @@ func (s *Server) end(signal os.Signal) int {
 }
 
 // Log is all that the server has printed, over all its launches.
-func (s *Server) Log() string {
-	s.log.mu.Lock()
-	defer s.log.mu.Unlock()
-	return s.log.text.String()
-}
+func (s *Server) Log() string { return s.log.String() }
 
 // Write puts a file in the admin's workspace.
 func (s *Server) Write(name, content string) {
@@ -191,17 +185,6 @@ func (s *Server) Write(name, content string) {
 func (s *Server) Read(name string) (string, bool) {
 	content, err := os.ReadFile(filepath.Join(s.Workspace, name))
 	return string(content), err == nil
-}
-
-type output struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (o *output) Write(p []byte) (int, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.text.Write(p)
 }
 
 // Eventually waits until a condition holds.

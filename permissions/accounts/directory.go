@@ -28,8 +28,6 @@ type Directory struct {
 	BeforeDelete func(ctx context.Context, user string) error
 	// BeforeDeleteWorkspace does the same for an added workspace.
 	BeforeDeleteWorkspace func(ctx context.Context, workspace string) error
-	// Changed runs after this process has changed accounts, rules or grants, to tell others to reload.
-	Changed func()
 
 	db         *store.DB
 	cfg        Config
@@ -86,11 +84,7 @@ func (d *Directory) loadDependents(ctx context.Context) (err error) {
 func (d *Directory) Exclusive(ctx context.Context, change func(context.Context, *View) error) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	err := change(context.WithoutCancel(ctx), d.View())
-	if err == nil && d.Changed != nil {
-		d.Changed()
-	}
-	return err
+	return change(context.WithoutCancel(ctx), d.View())
 }
 
 // change commits a change to the accounts and loads the result.

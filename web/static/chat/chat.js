@@ -1,7 +1,7 @@
 // The chat screen: a conversation's tasks, or a welcome, above the composer.
 
 import { get, getPage, url } from "../core/api.js";
-import { messageOf, toast } from "../core/controls.js";
+import { dropZone } from "../core/controls.js";
 import { el, h } from "../core/dom.js";
 import { composer } from "./composer.js";
 import { thread } from "./thread.js";
@@ -30,21 +30,4 @@ export async function chatOfTask([id], signal) {
   const { conversation } = await get(url`/api/tasks/${id}`);
   if (!signal.aborted) history.replaceState(null, "", url`#/chat/${conversation}/${id}`);
   return chat([conversation, id], signal);
-}
-
-/** @param {HTMLElement} node @param {(files: File[]) => unknown} take */
-export function dropZone(node, take) {
-  node.addEventListener("dragover", (event) => {
-    if (!event.dataTransfer?.types.includes("Files")) return;
-    event.preventDefault();
-    node.classList.add("dropping");
-  });
-  node.addEventListener("dragleave", () => node.classList.remove("dropping"));
-  node.addEventListener("drop", (event) => {
-    if (!event.dataTransfer?.files.length) return;
-    event.preventDefault();
-    node.classList.remove("dropping");
-    Promise.resolve(take([...event.dataTransfer.files])).catch((error) => toast(messageOf(error)));
-  });
-  return node;
 }

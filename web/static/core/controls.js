@@ -115,3 +115,20 @@ export function filePicker(content, style, take) {
     button(content, () => input.click(), style),
   );
 }
+
+/** @param {HTMLElement} node @param {(files: File[]) => unknown} take */
+export function dropZone(node, take) {
+  node.addEventListener("dragover", (event) => {
+    if (!event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    node.classList.add("dropping");
+  });
+  node.addEventListener("dragleave", () => node.classList.remove("dropping"));
+  node.addEventListener("drop", (event) => {
+    if (!event.dataTransfer?.files.length) return;
+    event.preventDefault();
+    node.classList.remove("dropping");
+    Promise.resolve(take([...event.dataTransfer.files])).catch((error) => toast(messageOf(error)));
+  });
+  return node;
+}

@@ -82,6 +82,9 @@ export function field(spec) {
   };
 }
 
+/** @param {{node: HTMLElement}[]} inputs */
+export const nodes = (inputs) => inputs.map((each) => each.node);
+
 /** @param {Field[]} inputs @returns {Record<string, Json>} */
 export const valuesOf = (inputs) => Object.fromEntries(inputs.map((each) => [each.name, each.read()]));
 
@@ -142,10 +145,5 @@ export async function withValues(inputs, work) {
  */
 export function form(specs, action, submit, others) {
   const inputs = specs.map((spec) => ("node" in spec ? spec : field(spec)));
-  return submittable(
-    inputs.map((each) => each.node),
-    action,
-    () => withValues(inputs, submit),
-    others,
-  );
+  return submittable(nodes(inputs), action, () => withValues(inputs, submit), others);
 }

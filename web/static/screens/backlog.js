@@ -6,7 +6,7 @@ import { get, patch, post, url } from "../core/api.js";
 import { badge, button, fold, iconButton } from "../core/controls.js";
 import { dialog } from "../core/dialog.js";
 import { el, h } from "../core/dom.js";
-import { field, submittable, withValues } from "../core/form.js";
+import { field, nodes, submittable, withValues } from "../core/form.js";
 import { clip, count, when } from "../core/format.js";
 import { workspaceOptions } from "../core/session.js";
 import { onTasksChanged } from "../core/stream.js";
@@ -57,7 +57,7 @@ export default async function backlog(_, signal) {
 }
 
 /** @param {Task} task */
-export const taskTitle = (task) => clip(task.goal || task.plan?.summary || "A supplied plan", 140);
+const taskTitle = (task) => clip(task.goal || task.plan?.summary || "A supplied plan", 140);
 
 /** @param {Task} task */
 export function taskRow(task) {
@@ -79,9 +79,6 @@ export function taskRow(task) {
     ],
   );
 }
-
-/** @param {import("../core/form.js").Field[]} inputs */
-const nodes = (inputs) => inputs.map((each) => each.node);
 
 /** The titles of recent tasks that can be waited for, by id. @param {string[]} [kept] ids to include even if they have ended */
 async function awaitable(kept = []) {

@@ -4,7 +4,7 @@ import { Problem } from "../core/api.js";
 import { announce, button, iconButton } from "../core/controls.js";
 import { dialog } from "../core/dialog.js";
 import { arrange, el, fill, h } from "../core/dom.js";
-import { submittable, valuesOf } from "../core/form.js";
+import { nodes, submittable, valuesOf } from "../core/form.js";
 import { sentence } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { getTools } from "../core/session.js";
@@ -48,10 +48,7 @@ export async function editPlan(plan, save, action = "Review changes") {
   );
 
   function show() {
-    arrange(
-      list,
-      editors.map((each) => each.node),
-    );
+    arrange(list, nodes(editors));
     for (const each of editors) each.show(editors);
   }
 
@@ -142,15 +139,8 @@ function stepEditor(step, schema, move) {
     const hint = h("p.hint", "Later steps use its result as ", h("code", `\${{ ${id} }}`));
     fill(
       body,
-      [naming, ...usual].map((each) => each.node),
-      h(
-        "details.fold",
-        h("summary", icon("right"), "More options"),
-        h(
-          "div.pairs.fold-body",
-          others.map((each) => each.node),
-        ),
-      ),
+      nodes([naming, ...usual]),
+      h("details.fold", h("summary", icon("right"), "More options"), h("div.pairs.fold-body", nodes(others))),
       hint,
     );
     return fields;

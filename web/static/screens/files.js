@@ -1,8 +1,7 @@
 // A workspace's files. The address is #/files/WORKSPACE/FOLDER/….
 
-import { dropZone } from "../chat/chat.js";
 import { escapePath, fileURL, upload, url } from "../core/api.js";
-import { button, downloadLink, failure, filePicker, toast } from "../core/controls.js";
+import { button, downloadLink, dropZone, failure, filePicker, toast } from "../core/controls.js";
 import { awaitedDialog } from "../core/dialog.js";
 import { el, h } from "../core/dom.js";
 import { count, size, when } from "../core/format.js";

@@ -4,7 +4,7 @@ import { patch, post, url } from "../core/api.js";
 import { button, toast } from "../core/controls.js";
 import { ask, confirm, reveal } from "../core/dialog.js";
 import { h } from "../core/dom.js";
-import { field, submittable, withValues } from "../core/form.js";
+import { field, nodes, submittable, withValues } from "../core/form.js";
 import { sentence } from "../core/format.js";
 import { loadSession, session } from "../core/session.js";
 import { section } from "../screens/layout.js";
@@ -112,18 +112,8 @@ export function profile(user, change) {
     toast("Saved");
   }
   const content = [
-    h(
-      "div.pairs",
-      paired.map((each) => each.node),
-    ),
-    h(
-      "fieldset",
-      h("legend", "Working days"),
-      h(
-        "div.days",
-        days.map((day) => day.node),
-      ),
-    ),
+    h("div.pairs", nodes(paired)),
+    h("fieldset", h("legend", "Working days"), h("div.days", nodes(days))),
     approve.node,
   ];
   return submittable(content, "Save", () => withValues([...paired, approve], save));

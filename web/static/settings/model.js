@@ -3,7 +3,7 @@
 import { get, post, request } from "../core/api.js";
 import { button, failure, fold, toast } from "../core/controls.js";
 import { el, fill, h } from "../core/dom.js";
-import { field, submittable, valuesOf, withValues } from "../core/form.js";
+import { field, nodes, submittable, valuesOf, withValues } from "../core/form.js";
 import { clip } from "../core/format.js";
 import { loadSession } from "../core/session.js";
 import { section } from "../screens/layout.js";
@@ -100,16 +100,8 @@ export async function modelForm(onSaved) {
   }
 
   const content = [
-    h(
-      "div.pairs",
-      [provider, model, address, key].map((each) => each.node),
-    ),
-    fold("More options", () =>
-      h(
-        "div.form",
-        more.map((each) => each.node),
-      ),
-    ),
+    h("div.pairs", nodes([provider, model, address, key])),
+    fold("More options", () => h("div.form", nodes(more))),
     verdict,
   ];
   if (!settings.fixed) return submittable(content, "Test and save", () => withValues(inputs, save));
