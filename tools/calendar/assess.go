@@ -4,15 +4,7 @@ import (
 	"context"
 
 	"errand/tools"
-	"errand/tools/calendar/ical"
 )
-
-// assessRead declares a read. Invitations put strangers' words in a calendar.
-func (s *Service) assessRead(ctx context.Context, env *tools.Env, tool string, on On) (tools.Assessment, error) {
-	a, err := s.assess(ctx, env, tool, on, false)
-	a.Private, a.Outside = tools.Calendar, true
-	return a, err
-}
 
 // assessEvent declares a change to an event, whose target is its uid, after CALENDAR/ for a connected one.
 func (s *Service) assessEvent(ctx context.Context, env *tools.Env, tool string, which Which) (tools.Assessment, error) {
@@ -45,13 +37,4 @@ func (s *Service) assess(ctx context.Context, env *tools.Env, tool string, on On
 		a.Sends = []string{host}
 	}
 	return a, nil
-}
-
-// optional reads a time. It returns nil for one that is absent or, in an assessment, not yet known.
-func (c clock) optional(argument, text string, assessing bool) (*ical.When, error) {
-	if text == "" || assessing && tools.IsUnknown(text) {
-		return nil, nil
-	}
-	when, err := c.read(argument, text)
-	return &when, err
 }

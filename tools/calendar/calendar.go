@@ -3,7 +3,6 @@
 package calendar
 
 import (
-	"errors"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -18,25 +17,6 @@ import (
 
 // Default is the name of the built-in calendar.
 const Default = "default"
-
-// Errors that callers tell apart, beside store.ErrNotFound and store.ErrConflict.
-var (
-	ErrInvalid = errors.New("invalid request")
-	ErrRemote  = errors.New("a calendar's server failed")
-)
-
-// kinded is an error of one of those kinds, in its own words.
-type kinded struct{ error, kind error }
-
-func (k kinded) Error() string   { return k.error.Error() }
-func (k kinded) Unwrap() []error { return []error{k.error, k.kind} }
-
-func invalid(err error) error {
-	if err == nil {
-		return nil
-	}
-	return kinded{err, ErrInvalid}
-}
 
 // Service is every user's calendars. Its methods take a tool's call, or one with only an Env and a Key
 // for what users do themselves, which is not recorded for undo.

@@ -38,7 +38,7 @@ func (s *Service) importTool() *tools.Tool {
 		Assess: func(ctx context.Context, env *tools.Env, in fileIn) (tools.Assessment, error) {
 			a, err := s.assess(ctx, env, "calendar_import", in.On, true)
 			path, errPath := files.Path(env, in.Path)
-			a.Needs, a.Targets = append(a.Needs, tools.Need{Action: "file_read", Resource: path}), append(a.Targets, path)
+			a.Needs, a.Targets = append(a.Needs, tools.Need{Action: files.ReadAction, Resource: path}), append(a.Targets, path)
 			if len(a.Sends) > 0 {
 				a.Carries = tools.Files
 			}

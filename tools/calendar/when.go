@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"errand/internal/wallclock"
+	"errand/tools"
 	"errand/tools/calendar/ical"
 )
 
@@ -138,4 +139,13 @@ func (c clock) instant(wall time.Time, name string) (time.Time, error) {
 		return t, fmt.Errorf("the clocks show that time twice in %s: add %s or %s", zone, t.Format("-07:00"), t.Add(time.Hour).Format("-07:00"))
 	}
 	return t, nil
+}
+
+// optional reads a time. It returns nil for one that is absent or, in an assessment, not yet known.
+func (c clock) optional(argument, text string, assessing bool) (*ical.When, error) {
+	if text == "" || assessing && tools.IsUnknown(text) {
+		return nil, nil
+	}
+	when, err := c.read(argument, text)
+	return &when, err
 }

@@ -3,7 +3,6 @@ package connection
 import (
 	"context"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -49,11 +48,6 @@ func (v *Vault) unseal(row store.Connection) (*Access, error) {
 	address, secret, _ := strings.Cut(plain, "\n")
 	endpoint, err := guard.ParseURL(address)
 	return &Access{Connection: describe(row), Endpoint: endpoint, Secret: secret, row: row}, err
-}
-
-// Covers reports whether the secret may be sent to a URL: on the connection's host, and no less encrypted.
-func (c Connection) Covers(u *url.URL) bool {
-	return guard.Host(u) == c.Host && (u.Scheme == "https" || !strings.HasPrefix(c.URL, "https:"))
 }
 
 // Authorize adds the secret to a request that the connection covers: in the header that it names,
@@ -104,14 +98,10 @@ func (a *Access) secrets() []string {
 	return slices.Compact(list)
 }
 
-// Mask returns an error's text without the connection's secrets.
-func (a *Access) Mask(err error) error {
-	if err == nil {
-		return nil
-	}
-	text := err.Error()
+// Mask returns a text without the connection's secrets.
+func (a *Access) Mask(text string) string {
 	for _, secret := range a.secrets() {
 		text = strings.ReplaceAll(text, secret, hidden)
 	}
-	return errors.New(text)
+	return text
 }

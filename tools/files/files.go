@@ -4,9 +4,7 @@ package files
 import (
 	"cmp"
 	"embed"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -94,7 +92,8 @@ func touch(a *tools.Assessment, name string, actions ...string) {
 	}
 }
 
-func assessRead(env *tools.Env, name string, actions ...string) (tools.Assessment, error) {
+// AssessRead declares actions that show what is at a path.
+func AssessRead(env *tools.Env, name string, actions ...string) (tools.Assessment, error) {
 	a := tools.Assessment{Private: tools.Files, Outside: true}
 	name, err := Path(env, name)
 	touch(&a, name, actions...)
@@ -122,13 +121,4 @@ func permits(call *tools.Call, actions ...string) func(name string) bool {
 	return func(name string) bool {
 		return !slices.ContainsFunc(actions, func(action string) bool { return !call.Allowed(tools.Need{Action: action, Resource: name}) })
 	}
-}
-
-// existing describes a path that must exist.
-func existing(w *undo.Write, name string) (fs.FileInfo, error) {
-	info, err := w.Info(name)
-	if info == nil && err == nil {
-		err = errors.New(name + " does not exist; file_list shows what there is")
-	}
-	return info, err
 }

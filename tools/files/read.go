@@ -38,7 +38,7 @@ func (f *Files) readTool() *tools.Tool {
 			s.Properties["line"].Minimum, s.Properties["lines"].Minimum = new(0.0), new(0.0)
 		},
 		Assess: func(_ context.Context, env *tools.Env, in readIn) (tools.Assessment, error) {
-			return assessRead(env, in.Path, ReadAction)
+			return AssessRead(env, in.Path, ReadAction)
 		},
 		Run: f.read,
 	})

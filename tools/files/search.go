@@ -50,7 +50,7 @@ func searchTool() *tools.Tool {
 			s.Properties["limit"].Minimum, s.Properties["limit"].Maximum = new(0.0), new(float64(maxMatches))
 		},
 		Assess: func(_ context.Context, env *tools.Env, in searchIn) (tools.Assessment, error) {
-			return assessRead(env, cmp.Or(in.Path, "."), ReadAction, "file_search")
+			return AssessRead(env, cmp.Or(in.Path, "."), ReadAction, "file_search")
 		},
 		Run: search,
 	})

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize"
+
 	"errand/store"
 	"errand/tools"
 	"errand/tools/files/disk"
@@ -97,4 +99,13 @@ func (f *Files) replace(ctx context.Context, call *tools.Call, name string,
 
 func changedMeanwhile(name string) error {
 	return fmt.Errorf("%s changed while this step was under way, and was left as it is; look at it again", name)
+}
+
+// keepable refuses to destroy more than undo can keep.
+func (f *Files) keepable(name string, size int64) error {
+	if size > f.log.MaxBytes {
+		return fmt.Errorf("%s takes this step past the %s that undo can keep, so nothing was changed; use a shell step",
+			name, humanize.IBytes(uint64(f.log.MaxBytes)))
+	}
+	return nil
 }

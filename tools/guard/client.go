@@ -5,7 +5,8 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"maps"
+	"io"
+	"net"
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
@@ -16,10 +17,7 @@ import (
 	"errand/tools"
 )
 
-const (
-	maxRedirects = 10
-	userAgent    = "Mozilla/5.0 (compatible; Errand)"
-)
+const userAgent = "Mozilla/5.0 (compatible; Errand)"
 
 // Reads reports whether a request with this method may be repeated.
 func Reads(method string) bool { return method == http.MethodGet || method == http.MethodHead }
@@ -86,6 +84,19 @@ func (g *Guard) Do(req *http.Request) (*http.Response, error) {
 	return resp, nil
 }
 
+// Fetch is Do, Status and Body, for a request that changes nothing. It gives the status of a refusal too.
+func (g *Guard) Fetch(req *http.Request, limit int64) (status int, body []byte, err error) {
+	resp, err := g.Do(req)
+	if err != nil {
+		return 0, nil, err
+	}
+	defer resp.Body.Close()
+	if err = Status(resp, false); err == nil {
+		body, err = Body(resp, limit)
+	}
+	return resp.StatusCode, body, err
+}
+
 // WithoutURL takes the URL off an error of an http.Client.
 func WithoutURL(err error) error {
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
@@ -94,50 +105,8 @@ func WithoutURL(err error) error {
 	return err
 }
 
-type redirectKey struct{}
-
-// OnRedirect returns a context in which a request may be redirected to other hosts, if visit agrees to each.
-func OnRedirect(ctx context.Context, visit func(host string) error) context.Context {
-	return context.WithValue(ctx, redirectKey{}, visit)
-}
-
-// Visiting is OnRedirect with the call's rules for an action.
-func Visiting(ctx context.Context, call *tools.Call, action string) context.Context {
-	return OnRedirect(ctx, func(host string) error { return call.Visit(tools.Need{Action: action, Resource: host}) })
-}
-
-func (g *Guard) checkRedirect(req *http.Request, via []*http.Request) error {
-	ctx, first := req.Context(), via[0]
-	from, to := Host(first.URL), Host(req.URL)
-	switch {
-	case !Reads(first.Method):
-		return http.ErrUseLastResponse
-	case len(via) > maxRedirects:
-		return fmt.Errorf("%s redirects more than %d times", from, maxRedirects)
-	case req.URL.Scheme != "http" && req.URL.Scheme != "https":
-		return fmt.Errorf("%s redirects to a %s: address; only http and https are followed", from, req.URL.Scheme)
-	case g.Private(ctx, Address(req.URL)) && !g.Private(ctx, Address(first.URL)):
-		// The call was assessed as reading a public host, so its output would not be treated as private.
-		return fmt.Errorf("%s redirects to %s: %w; ask for it directly", from, to, ErrPrivate)
-	}
-	req.Header.Del("Referer")
-	if to != from || first.URL.Scheme == "https" && req.URL.Scheme == "http" {
-		// Any header may hold a secret. Go would drop only the well-known ones, and not for a subdomain or another port.
-		maps.DeleteFunc(req.Header, func(name string, _ []string) bool { return name != "Accept" })
-	}
-	if to == from {
-		return nil
-	}
-	visit, ok := ctx.Value(redirectKey{}).(func(string) error)
-	if !ok {
-		return fmt.Errorf("%s redirects to another host, %s; use that host's address", from, to)
-	}
-	err := g.Check(ctx, Address(req.URL))
-	if err == nil {
-		err = visit(to)
-	}
-	if err != nil {
-		return fmt.Errorf("%s redirects to %s: %w", from, to, err)
-	}
-	return nil
+// broken tells a connection that failed from a request that can never be sent.
+func broken(err error) bool {
+	_, network := errors.AsType[net.Error](err)
+	return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.Canceled)
 }

@@ -38,14 +38,6 @@ func (p *Proxy) Serve(ctx context.Context, l net.Listener) {
 	}
 }
 
-// ServeConn serves one connection until it closes or ctx ends.
-func (p *Proxy) ServeConn(ctx context.Context, conn net.Conn) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer conn.Close()
-	p.Serve(ctx, &single{Conn: conn, closed: ctx.Done(), cancel: cancel})
-}
-
 func quiet() *log.Logger { return log.New(io.Discard, "", 0) }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -103,37 +95,10 @@ func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request, address string) e
 	return nil
 }
 
+// pipe passes on the end of one direction: a client may finish sending and still await its reply.
 func pipe(to, from net.Conn) {
-	if _, err := io.Copy(to, from); err != nil || closeWrite(to) != nil {
+	_, err := io.Copy(to, from)
+	if half, ok := to.(interface{ CloseWrite() error }); err != nil || !ok || half.CloseWrite() != nil {
 		to.Close()
 	}
 }
-
-// closeWrite passes on the end of one direction: a client may finish sending and still await its reply.
-func closeWrite(conn net.Conn) error {
-	if half, ok := conn.(interface{ CloseWrite() error }); ok {
-		return half.CloseWrite()
-	}
-	return errors.ErrUnsupported
-}
-
-// single is both a connection and a listener that yields it once. Closing either closes both.
-type single struct {
-	net.Conn
-	taken  bool
-	closed <-chan struct{}
-	cancel func()
-}
-
-func (s *single) Accept() (net.Conn, error) {
-	if s.taken {
-		<-s.closed
-		return nil, net.ErrClosed
-	}
-	s.taken = true
-	return s, nil
-}
-
-func (s *single) Close() error      { s.cancel(); return s.Conn.Close() }
-func (s *single) CloseWrite() error { return closeWrite(s.Conn) }
-func (s *single) Addr() net.Addr    { return s.LocalAddr() }

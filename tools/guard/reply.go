@@ -1,11 +1,8 @@
 package guard
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"slices"
 	"strconv"
@@ -78,10 +75,4 @@ func Body(resp *http.Response, limit int64) ([]byte, error) {
 		return nil, tooLarge
 	}
 	return body, nil
-}
-
-// broken tells a connection that failed from a request that can never be sent.
-func broken(err error) bool {
-	_, network := errors.AsType[net.Error](err)
-	return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.Canceled)
 }

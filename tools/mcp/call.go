@@ -65,7 +65,7 @@ func (c *session) call(ctx context.Context, call *tools.Call, tool string, args 
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.flights = slices.DeleteFunc(c.flights, func(other *flight) bool { return other == f })
-	if lost := (*tools.TransientError)(nil); errors.As(err, &lost) {
+	if lost, ok := errors.AsType[*tools.TransientError](err); ok {
 		if !lost.NeverBegan {
 			c.abandoned[f.User] = time.Now()
 		}

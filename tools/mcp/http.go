@@ -88,7 +88,7 @@ type body struct {
 func (b *body) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	b.session.expectProgress(p[:n])
-	if limit := (*http.MaxBytesError)(nil); errors.As(err, &limit) {
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		err = errTooLarge
 	}
 	return n, err

@@ -113,7 +113,7 @@ func (c *session) limit(d time.Duration) func() bool {
 // explain words a failure for people: why the session ended, if it has, and what the server last printed.
 func (c *session) explain(err error) error {
 	err = cmp.Or(context.Cause(c.ctx), err)
-	if request := (*url.Error)(nil); errors.As(err, &request) {
+	if request, ok := errors.AsType[*url.Error](err); ok {
 		err = request.Err // the address may hold a key
 	}
 	text := err.Error()

@@ -64,7 +64,10 @@ func (n *Notifier) Tell(ctx context.Context, user string, m Message) error {
 	if err != nil {
 		return err
 	}
-	return access.Mask(n.send(ctx, access, m))
+	if err := n.send(ctx, access, m); err != nil {
+		return errors.New(access.Mask(err.Error()))
+	}
+	return nil
 }
 
 // choose finds the named connection. Without a name ntfy comes first, as a webhook may be read by others.

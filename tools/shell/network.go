@@ -2,7 +2,6 @@ package shell
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"slices"
@@ -113,7 +112,7 @@ func (n *network) refusals() string {
 
 func (n *network) mask(text string) string {
 	for _, access := range n.opened {
-		text = access.Mask(errors.New(text)).Error()
+		text = access.Mask(text)
 	}
 	return text
 }

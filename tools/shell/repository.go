@@ -54,11 +54,7 @@ func (s *Shell) repositoryTool() *tools.Tool {
 			schema.Properties["limit"].Minimum = new(1.0)
 		},
 		Assess: func(_ context.Context, env *tools.Env, in repositoryIn) (tools.Assessment, error) {
-			name, err := files.Path(env, cmp.Or(in.Path, "."))
-			return tools.Assessment{
-				Needs:   []tools.Need{{Action: "repository", Resource: name}, {Action: files.ReadAction, Resource: name}},
-				Targets: []string{name}, Private: tools.Files, Outside: true,
-			}, err
+			return files.AssessRead(env, cmp.Or(in.Path, "."), "repository", files.ReadAction)
 		},
 		Run: s.repository,
 	})

@@ -17,12 +17,6 @@ import (
 	"errand/tools/undo"
 )
 
-// Defaults of a Recorder.
-const (
-	DefaultMaxFiles = 200_000
-	DefaultMaxBytes = 2 << 30
-)
-
 // Recorder compares a workspace before and after a command.
 type Recorder struct {
 	// MaxFiles and MaxBytes bound the workspaces whose commands can be undone.
@@ -37,7 +31,7 @@ type Recorder struct {
 // New returns a recorder that writes to log.
 func New(db *store.DB, log *undo.Log) *Recorder {
 	verdicts, _ := lru.New[string, verdict](256) // fails only for a size below one
-	r := &Recorder{MaxFiles: DefaultMaxFiles, MaxBytes: DefaultMaxBytes, db: db, log: log, verdicts: verdicts}
+	r := &Recorder{MaxFiles: 200_000, MaxBytes: 2 << 30, db: db, log: log, verdicts: verdicts}
 	log.Recover = r.recover
 	return r
 }
@@ -167,37 +161,4 @@ func (r *Recorder) attribute(ctx context.Context, s store.Snapshot, changes []st
 		}
 	}
 	return err
-}
-
-// recover ends the snapshots that a crash left open. Anyone may have written since, so undo will ask.
-func (r *Recorder) recover(ctx context.Context, dir string) error {
-	open := func() ([]store.Snapshot, error) { return r.db.SnapshotsSince(ctx, dir, time.Now().AddDate(1, 0, 0)) }
-	if list, err := open(); len(list) == 0 {
-		return err
-	}
-	return r.log.Exclusively(ctx, "recover "+dir, func() error {
-		list, err := open()
-		for _, s := range list {
-			alive := r.log.Lock(s.ID)
-			if free, _ := alive.TryLock(); !free {
-				continue
-			}
-			// It may have ended in good order since it was listed.
-			if still, _ := open(); slices.Contains(still, s) {
-				err = errors.Join(err, r.endLate(ctx, s))
-			}
-			_, _ = alive.Close(), os.Remove(alive.Path())
-		}
-		return err
-	})
-}
-
-func (r *Recorder) endLate(ctx context.Context, s store.Snapshot) error {
-	before, err := r.log.Tree(s.Tree)
-	if err != nil {
-		// With nothing to compare, the task is past undoing. That must not block the workspace.
-		s.Ended = time.Now()
-		return errors.Join(r.db.ExpireChanges(ctx, s.Task), r.db.SaveSnapshot(ctx, s))
-	}
-	return r.end(ctx, s, before, "Errand stopped during a command, so this may be another's change")
 }

@@ -75,7 +75,7 @@ func (l *Log) Doubt(ctx context.Context, call *tools.Call) error {
 		return err
 	}
 	for i := range changes {
-		changes[i].Doubt = "something else changed it while the task ran"
+		changes[i].Doubt = raced
 	}
 	return l.Record(ctx, call.Env, changes)
 }

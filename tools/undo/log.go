@@ -72,6 +72,8 @@ func locked(ctx context.Context, lock *flock.Flock, take func(context.Context, t
 	return fn()
 }
 
+const raced = "something else changed it while the task ran"
+
 // Record saves changes, of which it reads all but Before. It notes where another hand
 // changed a resource between two of the task's writes, as undo would drop that work too.
 func (l *Log) Record(ctx context.Context, env *tools.Env, changes []store.Change) error {
@@ -84,7 +86,7 @@ func (l *Log) Record(ctx context.Context, env *tools.Env, changes []store.Change
 			return err
 		case last.After == c.Prior, last.Pending && last.Prior == c.Prior:
 		case c.Doubt == "" && !l.copyOf(c.Prior, last.After):
-			c.Doubt = "something else changed it while the task ran"
+			c.Doubt = raced
 		}
 	}
 	return l.save(ctx, env, changes)

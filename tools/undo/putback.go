@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"path"
 	"slices"
 
@@ -87,7 +88,7 @@ func (w *Write) reachable(name string) bool {
 // putBack brings each path to its After. It notes failures by path and goes on.
 func (w *Write) putBack(ctx context.Context, failures map[string]error) {
 	defer w.unlockFolders()()
-	pass := func(changes func(func(int, store.Change) bool), do func(store.Change) error) {
+	pass := func(changes iter.Seq2[int, store.Change], do func(store.Change) error) {
 		for _, c := range changes {
 			if failures[c.Resource] == nil {
 				if err := do(c); err != nil {

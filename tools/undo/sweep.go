@@ -3,6 +3,7 @@ package undo
 import (
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"time"
 )
@@ -75,9 +76,7 @@ func (l *Log) expire(ctx context.Context, stored map[string]bool) (map[string]bo
 			continue
 		}
 		total += size
-		for hash := range own {
-			needed[hash] = true
-		}
+		maps.Copy(needed, own)
 	}
 	return needed, nil
 }

@@ -22,7 +22,7 @@ func (w web) searchDuckDuckGo(ctx context.Context, query string) ([]result, erro
 	if err != nil {
 		return nil, err
 	}
-	_, body, err := w.ask(req)
+	_, body, err := w.guard.Fetch(req, maxSearchReply)
 	if err != nil {
 		return nil, fmt.Errorf("%w; %s", err, connectSearch)
 	}

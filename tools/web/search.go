@@ -127,7 +127,7 @@ func (w web) searchService(ctx context.Context, a *connection.Access, query stri
 	if err != nil {
 		return nil, err
 	}
-	status, body, err := w.ask(req)
+	status, body, err := w.guard.Fetch(req, maxSearchReply)
 	if a.Kind == connection.SearXNG && status == http.StatusForbidden {
 		return nil, fmt.Errorf("%w; add json to search.formats in SearXNG's settings.yml", err)
 	} else if err != nil {
@@ -153,16 +153,4 @@ func (w web) searchService(ctx context.Context, a *connection.Access, query stri
 		return nil, tools.Transient(fmt.Errorf("%s found nothing, and these engines failed: %v", a.Host, reply.Unresponsive))
 	}
 	return found, nil
-}
-
-func (w web) ask(req *http.Request) (status int, body []byte, err error) {
-	resp, err := w.guard.Do(req)
-	if err != nil {
-		return 0, nil, err
-	}
-	defer resp.Body.Close()
-	if err = guard.Status(resp, false); err == nil {
-		body, err = guard.Body(resp, maxSearchReply)
-	}
-	return resp.StatusCode, body, err
 }

@@ -5,6 +5,7 @@ package ical
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -74,7 +75,7 @@ func parse(data string) ([]*component, error) {
 var lineEnds = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n")
 
 // unfold yields each logical line that is not blank, with the number of its first line.
-func unfold(data string) func(yield func(int, string) bool) {
+func unfold(data string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		var pieces []string
 		flush := func(number int) bool {
