@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # local.sh FOLDER [SETTINGS...]: run PostgreSQL, Temporal, one API node and two workers until Ctrl-C.
 # It needs errand, initdb, postgres and temporal on PATH, and starts jaeger too if that is there.
+# SETTINGS go to every node, and a worker takes no --addr: ERRAND_ADDR, TEMPORAL_PORT and TEMPORAL_UI_PORT change the ports.
 # All state stays in FOLDER. Temporal takes no credentials here, so use it on a machine of your own.
 set -euo pipefail
 
