@@ -14,7 +14,7 @@ import (
 // TaskDeleted is the type of the event that tells an owner's stream of an erased task. It belongs to no journal.
 const TaskDeleted = "task.deleted"
 
-// Delete erases an ended task: its events, its outputs and what undo kept for it.
+// Delete erases an ended task: its events, its outputs and what undo kept for it. Its entry in the audit list stays.
 func (a *Agent) Delete(ctx context.Context, user, id string) error {
 	row, err := a.Own(ctx, user, id)
 	if err != nil {
@@ -23,10 +23,40 @@ func (a *Agent) Delete(ctx context.Context, user, id string) error {
 	if row.Phase != store.Ended {
 		return tooLate("task %s is %s; cancel it first", id, row.Status)
 	}
+	if err := a.retitle(ctx, row); err != nil {
+		return err
+	}
 	return errors.Join(a.erase(ctx, row), a.DB.Scrub(ctx))
 }
 
+// retitle takes a task's words out of its conversation's title, which its other tasks carry too.
+func (a *Agent) retitle(ctx context.Context, row store.Task) error {
+	rows, err := a.DB.Tasks(ctx, store.TaskFilter{Owner: row.Owner, Conversation: row.Conversation, Limit: 2})
+	if rows = slices.DeleteFunc(rows, func(other store.Task) bool { return other.N == row.N }); err != nil || len(rows) == 0 {
+		return err
+	}
+	own, err := a.DB.Goal(ctx, row.N)
+	if err != nil || titleOf(own) != row.Title {
+		return err
+	}
+	other, err := a.DB.Goal(ctx, rows[0].N)
+	if err == nil {
+		err = a.DB.RenameConversation(ctx, row.Owner, row.Conversation, titleOf(other))
+	}
+	if err != nil {
+		return err
+	}
+	return a.DB.IndexTasks(ctx)
+}
+
 func (a *Agent) erase(ctx context.Context, row store.Task) error {
+	t := journal.New(a.DB, row)
+	if err := t.CatchUp(ctx); err != nil {
+		return err
+	}
+	entry := auditOf(t)
+	entry.Erased = true
+	audit, _ := journal.Marshal(entry) // only text, numbers and times
 	note, err := journal.Blobs{}.Encode([]machine.Event{{Task: row.ID, Type: TaskDeleted, Time: time.Now().UTC()}})
 	if err == nil {
 		err = a.Undo.Forget(ctx, row.ID)
@@ -34,7 +64,7 @@ func (a *Agent) erase(ctx context.Context, row store.Task) error {
 	if err != nil {
 		return err
 	}
-	return a.DB.DeleteTask(ctx, row, note)
+	return a.DB.DeleteTask(ctx, row, note, audit)
 }
 
 // DeleteConversation cancels and erases all tasks of a conversation.

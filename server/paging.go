@@ -51,13 +51,20 @@ type Newest struct {
 	Limit  int    `query:"limit" default:"50" minimum:"1" maximum:"1000"`
 }
 
+// before is the number of the last task of the page before, or zero.
+func (p Newest) before() (int64, error) {
+	n, err := strconv.ParseInt(p.Cursor, 10, 64)
+	if p.Cursor != "" && (err != nil || n < 1) {
+		return 0, accounts.Invalid("the cursor %q is not the next of an earlier page", p.Cursor)
+	}
+	return n, nil
+}
+
 // rows returns one page of the tasks that a filter chooses, and the cursor of the next.
 func (p Newest) rows(ctx context.Context, db *store.DB, filter store.TaskFilter) (rows []store.Task, next string, err error) {
-	filter.Token = agent.Confined(ctx)
-	if filter.Limit = p.Limit + 1; p.Cursor != "" {
-		if filter.Before, err = strconv.ParseInt(p.Cursor, 10, 64); err != nil || filter.Before < 1 {
-			return nil, "", accounts.Invalid("the cursor %q is not the next of an earlier page", p.Cursor)
-		}
+	filter.Token, filter.Limit = agent.Confined(ctx), p.Limit+1
+	if filter.Before, err = p.before(); err != nil {
+		return nil, "", err
 	}
 	if rows, err = db.Tasks(ctx, filter); len(rows) > p.Limit {
 		rows, next = rows[:p.Limit], strconv.FormatInt(rows[p.Limit-1].N, 10)

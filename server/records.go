@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"strconv"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -46,9 +47,15 @@ func recordRoutes(api huma.API, a *agent.Agent) {
 		if agent.Confined(ctx) != "" {
 			return nil, huma.Error403Forbidden("the audit list is not for a token that lacks can_approve or has rules of its own")
 		}
-		return listOf(ctx, a.DB, in.Newest, store.TaskFilter{Owner: in.User}, func(t *journal.Task) ([]agent.Audit, error) {
-			return []agent.Audit{agent.AuditOf(t)}, nil
-		})
+		before, err := in.before()
+		if err != nil {
+			return nil, err
+		}
+		page, next, err := a.Audits(ctx, in.User, before, in.Limit)
+		if next == 0 {
+			return list(page, ""), err
+		}
+		return list(page, strconv.FormatInt(next, 10)), err
 	}, adminOnly)
 }
 

@@ -120,8 +120,3 @@ func (db *DB) ReadyTasks(ctx context.Context, each int) (byOwner [][]Task, err e
 func (db *DB) PoolTasks(ctx context.Context, workspace string, limit int) ([]string, error) {
 	return all(ctx, db, column[string], `SELECT id FROM tasks WHERE phase = 'pool' AND workspace = ? ORDER BY priority, n LIMIT ?`, workspace, limit)
 }
-
-// QueueDepth counts the tasks that are ready to start.
-func (db *DB) QueueDepth(ctx context.Context) (int, error) {
-	return one(ctx, db, column[int], `SELECT count(*) FROM tasks WHERE phase = 'ready'`)
-}

@@ -19,7 +19,7 @@ func TestReadyTasksComeByOwnerThenPriorityThenAge(t *testing.T) {
 		ready := must(db.ReadyTasks(ctx, 2))
 		same(t, len(ready), 2)
 		same(t, ids(ready[0], nil)+", "+ids(ready[1], nil), "d a, b")
-		same(t, must(db.QueueDepth(ctx)), 4)
+		same(t, must(db.Census(ctx)).Ready, 4)
 		same(t, must(db.PoolTasks(ctx, "ann", 9)), []string{"e"})
 		same(t, ids(db.ActiveTasks(ctx)), "f")
 	})

@@ -45,6 +45,11 @@ func (db *DB) CopyTo(ctx context.Context, target *DB) (copied []Copied, err erro
 			}
 			copied = append(copied, Copied{table, n})
 		}
+		// An erased task's number stays taken.
+		_, err := to.Exec(ctx, `SELECT setval(pg_get_serial_sequence('tasks', 'n'), max(n)) FROM (SELECT n FROM tasks UNION ALL SELECT n FROM erased_tasks) AS taken`)
+		if err != nil {
+			return err
+		}
 		return copyIndexes(ctx, from, to)
 	})
 	return copied, err

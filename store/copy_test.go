@@ -56,6 +56,7 @@ func TestACopyHoldsEverythingAndGoesOnFromThere(t *testing.T) {
 	ctx := t.Context()
 	from, to := storetest.SQLite(t, t.TempDir()), storetest.Postgres(t, newPostgres(t), store.Alone)
 	furnish(t, from)
+	ok(t, from.DeleteTask(ctx, *add(t, from, "erased", "ann"), []byte("gone\n"), []byte("{}")))
 	must(from.CopyTo(ctx, to))
 	same(t, contents(t, to), contents(t, from))
 	if _, err := from.CopyTo(ctx, to); err == nil {
@@ -64,7 +65,7 @@ func TestACopyHoldsEverythingAndGoesOnFromThere(t *testing.T) {
 
 	cursor := to.FollowOwner("ann", must(from.Position(ctx)))
 	defer cursor.Close()
-	same(t, add(t, to, "c", "ann").N, 3)
+	same(t, add(t, to, "c", "ann").N, 4)
 	same(t, read(t, cursor, 1), []string{"c.1"})
 	same(t, must(to.SaveMemory(ctx, store.Memory{MemorySpace: annsMemory, Key: "diet", Value: []byte(`1`)}, nil, "")).ID, 2)
 	same(t, end(t, to, new(must(to.Task(ctx, "a"))), "succeeded").Queued, true)

@@ -26,7 +26,7 @@ type Task struct {
 	Created              time.Time
 	// Doom names the blocker that failed or was cancelled.
 	Doom string
-	// Goal and Answer are for search. They are written, and never read back.
+	// Goal and Answer are for search. They are not read back with the rest.
 	Goal, Answer string
 }
 
@@ -95,89 +95,7 @@ func taskByKey(ctx context.Context, from source, owner, key string) (Task, error
 	return one(ctx, from, taskFields, `SELECT `+taskColumns+` FROM tasks WHERE owner = ? AND request_key = ? AND request_key <> ''`, owner, key)
 }
 
-// TaskFilter chooses tasks. An empty field chooses all.
-type TaskFilter struct {
-	Owner, Status, Conversation, Routine, Words string
-	// Workspace also brings in other owners' claimable tasks there.
-	Workspace string
-	// Token keeps to the tasks that it made, and with Pool the claimable ones.
-	Token string
-	Pool  bool
-	// Latest gives one task for each conversation.
-	Latest bool
-	// Before is the number of the last task of the page before.
-	Before int64
-	Limit  int
-}
-
-// Tasks lists tasks, newest first.
-func (db *DB) Tasks(ctx context.Context, f TaskFilter) ([]Task, error) {
-	from, order, args := "tasks", "n", []any{}
-	if f.Words != "" {
-		if err := db.indexTasks(ctx, ""); err != nil {
-			return nil, err
-		}
-		from, args = db.taskHits(f.Owner, f.Words)
-		order = "hit"
-	}
-	where, args := order+" < ?", append(args, orLast(f.Before))
-	and := func(value, condition string) {
-		if value != "" {
-			where, args = where+" AND "+condition, append(args, value)
-		}
-	}
-	// Without statistics SQLite might pick the owner's index, which is the widest. An expression keeps it from that.
-	owner := "owner = ?"
-	if f.Conversation != "" || f.Routine != "" {
-		owner = "owner || '' = ?"
-	}
-	if f.Status == "succeeded" {
-		and(f.Status, "status || '' = ?")
-	} else {
-		and(f.Status, "status = ? AND status <> 'succeeded'")
-	}
-	and(f.Conversation, "conversation = ?")
-	and(f.Routine, "routine = ? AND routine <> ''")
-	and(f.Workspace, "workspace = ?")
-	if f.Pool {
-		and(f.Token, "(token = ? OR claimable)")
-	} else {
-		and(f.Token, "token = ?")
-	}
-	if f.Latest {
-		where += " AND latest"
-	}
-	others, otherArgs := `SELECT `+taskColumns+` FROM tasks WHERE `+where+` AND claimable AND owner <> ?`, append(args[:len(args):len(args)], f.Owner)
-	and(f.Owner, owner)
-	query := `SELECT ` + taskColumns + ` FROM ` + from + ` WHERE ` + where
-	if f.Workspace != "" && f.Owner != "" && f.Words == "" {
-		query, args = query+` UNION ALL `+others, append(args, otherArgs...)
-	}
-	return all(ctx, db, taskFields, query+` ORDER BY `+order+` DESC LIMIT ?`, append(args, f.Limit)...)
-}
-
-// DeleteTask erases an ended task with its events and values. note tells the owner's followers so.
-func (db *DB) DeleteTask(ctx context.Context, task Task, note []byte) error {
-	return db.write(ctx, func(t *tx) error {
-		if err := t.change(fmt.Errorf("task %s: %w", task.ID, ErrNotFound), `DELETE FROM tasks WHERE id = ?`, task.ID); err != nil {
-			return err
-		}
-		// The note goes in first. It keeps the newest position in use, so that none is given out twice.
-		last, err := one(ctx, t, column[int], `SELECT coalesce(max(pos), 0) FROM journal`)
-		if err != nil {
-			return err
-		}
-		entry := Entry{Seq: last, Events: note}
-		if entry.Pos, err = t.insertEntry(0, task.Owner, true, entry); err != nil {
-			return err
-		}
-		t.then(func() { db.publish("", task.Owner, &entry) })
-		t.tellNodes("", task.Owner)
-		return errors.Join(
-			t.exec(`DELETE FROM journal WHERE task = ?`, task.N),
-			t.exec(`DELETE FROM blobs WHERE task = ?`, task.N),
-			t.exec(`DELETE FROM task_words WHERE rowid = ?`, task.N),
-			t.exec(`UPDATE tasks SET latest = TRUE WHERE n = (SELECT max(n) FROM tasks WHERE conversation = ?)`, task.Conversation),
-		)
-	})
+// Goal returns the words by which a task was made: its goal, or its plan's summary.
+func (db *DB) Goal(ctx context.Context, task int64) (string, error) {
+	return one(ctx, db, column[string], `SELECT goal FROM tasks WHERE n = ?`, task)
 }

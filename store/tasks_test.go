@@ -76,7 +76,7 @@ func TestSearchFindsWordsInAnyForm(t *testing.T) {
 		b.Answer = "Aeroflot"
 		end(t, db, b, "succeeded")
 		same(t, find("aeroflot"), "b")
-		ok(t, db.DeleteTask(t.Context(), *b, []byte("gone\n")))
+		ok(t, db.DeleteTask(t.Context(), *b, []byte("gone\n"), nil))
 		same(t, find("book"), "a")
 	})
 }

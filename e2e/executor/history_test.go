@@ -74,6 +74,10 @@ result: wombatanswer`)}).Wait()
 	task.Approve().Is("succeeded")
 	found, _ := page(s.Client, "q=wombatgoal")
 	same(t, "the search", found, []string{"wombatgoal"})
+	// Its goal is also the title of its conversation, which goes on.
+	s.Submit(object{"goal": "a follow-up", "plan": chain(1), "approve": true, "conversation": task.Conversation}).Wait().Is("succeeded")
+	found, _ = page(s.Client, "q=wombatgoal")
+	same(t, "the search by title", found, []string{"a follow-up", "wombatgoal"})
 
 	s.Call("DELETE "+task.Path(), nil).Want(http.StatusNoContent)
 	for _, path := range []string{"", "/events", "/steps/read/output"} {
@@ -88,4 +92,32 @@ result: wombatanswer`)}).Wait()
 		}
 		return err
 	}))
+}
+
+func TestADeletedTaskStaysInTheAuditList(t *testing.T) {
+	s, _ := start(t)
+	bob := s.AddUser("bob", "member")
+	first := note(bob, "first", "")
+	wrote := bob.Submit(object{"goal": "wombatgoal", "plan": s.Plan(`steps: [{id: w, tool: file_write, args: {path: a.md, content: wombat}}]`)}).Wait().Approve()
+	others, last := note(s.Client, "another's", ""), note(bob, "last", "")
+	bob.Call("DELETE "+wrote.Path(), nil).Want(http.StatusNoContent)
+	bob.Call("DELETE /api/conversations/"+last.Conversation, nil).Want(http.StatusNoContent)
+
+	audited := func(user string) (ids []string) {
+		for cursor, more := "", true; more; more = cursor != "" {
+			var list struct {
+				Items []struct{ Task string }
+				Next  string
+			}
+			s.Call("GET /api/audit?limit=1&user="+user+"&cursor="+cursor, nil).Want(http.StatusOK).Into(&list)
+			ids, cursor = append(ids, list.Items[0].Task), list.Next
+		}
+		return ids
+	}
+	same(t, "everyone's entries", audited(""), []string{last.ID, others.ID, wrote.ID, first.ID})
+	same(t, "bob's entries", audited("bob"), []string{last.ID, wrote.ID, first.ID})
+	s.Call("GET /api/audit", nil).Want(http.StatusOK, `"erased":true`, `"resource":"a.md"`, `"by":"bob"`).Lacks("wombat")
+
+	s.Call("DELETE /api/users/bob", nil).Want(http.StatusNoContent)
+	same(t, "the entries without bob", audited(""), []string{others.ID})
 }

@@ -17,6 +17,7 @@ import { collection, empty, picker, row, section } from "../screens/layout.js";
  * @property {string} workspace
  * @property {string} created
  * @property {string} status
+ * @property {boolean} [erased]
  * @property {{kind: string, choice: string, by: string}[]} answers
  * @property {Call[]} calls
  */
@@ -33,7 +34,7 @@ export default async function audit() {
 }
 
 /** @param {Audit} audit */
-function auditRow({ user, token, workspace, created, status, answers, calls }) {
+function auditRow({ user, token, workspace, created, status, erased, answers, calls }) {
   const decided = answers.map(
     ({ kind, choice, by }) => `${label(kind)}: ${choice.replaceAll("_", " ")} ${by ? `by ${by}` : "in advance"}`,
   );
@@ -41,7 +42,7 @@ function auditRow({ user, token, workspace, created, status, answers, calls }) {
   const details = () => inPages(h("ol.outline"), calls.length, 50, (from, to) => calls.slice(from, to).map(callRow));
   return row(
     [user, h("span.muted", tools || "No calls")],
-    [when(created), `In ${workspace}`, token && `Token ${token}`, ...decided],
+    [when(created), `In ${workspace}`, token && `Token ${token}`, ...decided, erased && "Deleted since"],
     badge(statusWords[status], status),
     calls.length && fold(count(calls.length, "call"), details),
   );
