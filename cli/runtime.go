@@ -26,7 +26,10 @@ func tuneRuntime() {
 		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
 	}
 	if os.Getenv("GOGC") == "" {
-		pace(time.AfterFunc(lull, debug.FreeOSMemory), 0)
+		pace(time.AfterFunc(lull, func() {
+			debug.FreeOSMemory()
+			unmapProgram()
+		}), 0)
 	}
 }
 

@@ -67,7 +67,7 @@ func BenchmarkWaiting(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
-		kB, _ := strconv.ParseFloat(string(regexp.MustCompile(`VmRSS:\s*(\d+)`).FindSubmatch(status)[1]), 64)
+		kB, _ := strconv.ParseFloat(string(regexp.MustCompile(`RssAnon:\s*(\d+)`).FindSubmatch(status)[1]), 64)
 		return kB * 1024 / 1e6
 	}
 	task := harness.Object{"plan": s.Plan(`{steps: [{id: w, tool: file_write, args: {path: a.txt, content: Hello}}]}`)}
