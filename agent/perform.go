@@ -25,7 +25,6 @@ type Job struct {
 	Begin func() error
 
 	request machine.Request
-	attempt int
 	effect  tools.Effect
 	// A job is a tool's call, a model's turn, or could not be prepared.
 	pass *gate.Pass
@@ -47,7 +46,7 @@ type Send func(inputs ...machine.Input) error
 
 func (a *Agent) job(ctx context.Context, t *journal.Task, e machine.Effect, pass *gate.Pass) *Job {
 	c := t.Call(e.Ref)
-	j := &Job{Ref: e.Ref, Claim: e.Claim, Task: t.ID, request: t.Request, attempt: c.Attempt, effect: c.Effect, pass: pass}
+	j := &Job{Ref: e.Ref, Claim: e.Claim, Task: t.ID, request: t.Request, effect: c.Effect, pass: pass}
 	if a.Trace != nil {
 		j.span = a.Trace(t, c)
 	}
@@ -152,7 +151,7 @@ func (h *host) runTool(ctx context.Context) ([]byte, error) {
 	h.deadline, h.timer = time.Now().Add(h.Timeout), time.AfterFunc(h.Timeout, func() { cancel(context.DeadlineExceeded) })
 	defer h.timer.Stop()
 
-	out, err := h.Bound.Run(ctx, &tools.Call{Env: h.Env, Key: h.Key, Attempt: h.job.attempt, Undoable: h.Assessment.Irreversible == "", Host: h})
+	out, err := h.Bound.Run(ctx, &tools.Call{Env: h.Env, Key: h.Key, Undoable: h.Assessment.Irreversible == "", Host: h})
 	if err != nil && errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
 		cause, _ := errors.AsType[*tools.TransientError](err)
 		return nil, &tools.TransientError{

@@ -28,8 +28,7 @@ type Call struct {
 	*Env
 	// Key is the same for every attempt of this call, also after a crash, and differs between calls.
 	// Idempotent writes derive ids from it.
-	Key     string
-	Attempt int
+	Key string
 	// Undoable says that the call was let through as one that undo can reverse. It must not run otherwise.
 	Undoable bool
 	Host

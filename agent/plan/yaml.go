@@ -72,11 +72,7 @@ func toJSON(data []byte, maxBytes int) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var text bytes.Buffer
-	e := json.NewEncoder(&text)
-	e.SetEscapeHTML(false) // which could make a plan six times its size
-	err = e.Encode(v)
-	return text.Bytes(), err
+	return []byte(encode(v)), nil
 }
 
 func faultAt(n *yaml.Node, format string, args ...any) error {

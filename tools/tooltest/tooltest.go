@@ -34,7 +34,7 @@ func NewCall(t testing.TB) (*tools.Call, *Host) {
 		Task: rand.Text(), User: "admin", Workspace: "admin", Dir: t.TempDir(), Zone: time.UTC,
 		WorkStart: "09:00", WorkEnd: "17:00", WorkDays: []time.Weekday{1, 2, 3, 4, 5}, MaxValue: 32 << 20,
 	}
-	return &tools.Call{Env: env, Key: rand.Text(), Attempt: 1, Host: host}, host
+	return &tools.Call{Env: env, Key: rand.Text(), Host: host}, host
 }
 
 // Run validates, assesses and runs a call. It returns the output as a plan would see it.

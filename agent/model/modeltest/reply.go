@@ -29,9 +29,6 @@ type Reply struct {
 // Text is a plain answer.
 func Text(text string) Reply { return Reply{Text: text} }
 
-// JSON is an answer that holds a value, as under a response format.
-func JSON(value any) Reply { return Text(asJSON(value)) }
-
 // Call is a reply with one call. A string is sent as it is, valid or not; any other args become JSON.
 func Call(name string, args any) Reply { return Reply{}.And(name, args) }
 
