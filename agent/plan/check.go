@@ -2,12 +2,11 @@ package plan
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/bmatcuk/doublestar/v4"
+	"github.com/google/jsonschema-go/jsonschema"
 
 	"errand/agent/schedule"
 	"errand/tools"
@@ -121,17 +120,22 @@ func outputOf(s *Step, tool *tools.Tool, item shape) (output shape) {
 	if tool != nil {
 		output = tool.Output
 	}
+	// What think gives as its value has the fields that the step's schema names.
+	if schema, _ := s.Args["schema"].(map[string]any); s.Tool == "think" && output != nil && schema != nil {
+		value := &jsonschema.Schema{Properties: map[string]shape{}}
+		fields, _ := schema["properties"].(map[string]any)
+		for name := range fields {
+			value.Properties[name] = nil
+		}
+		output = withField(output, "value", value)
+	}
 	if s.ForEach == nil {
 		return output
 	}
 	if onlyType(output) != typeObject {
 		return listOf(nil)
 	}
-	each := *output
-	each.Properties = map[string]shape{}
-	maps.Copy(each.Properties, output.Properties)
-	each.Properties[nameItem] = item
-	return listOf(&each)
+	return listOf(withField(output, nameItem, item))
 }
 
 // checkForEach returns the shape of an item.
@@ -194,7 +198,7 @@ func (c *checker) checkOptions(s *Step) {
 			}
 			glob = rest
 		}
-		if glob == "" || !doublestar.ValidatePattern(glob) {
+		if glob == "" {
 			c.add(field, "%q is not a glob such as notes/** or *.example.org", clip(glob, 80))
 		}
 	}

@@ -96,7 +96,7 @@ func TestCheckSteps(t *testing.T) {
 		ok + `for_each: [{a: 1}, {b: 2}], if: "${{ item.c }}"`: "s if: a, b", ok + `for_each: [1], max_items: 4`: "s max_items: limit",
 		ok + `max_items: 1`: "s max_items: without for_each", ok + `timeout: 30`: "s timeout: 30s", ok + `timeout: -1s`: "s timeout: above zero",
 		ok + `retries: 99`: "s retries: 0 to 20", ok + `on_error: skp`: "s on_error: did you mean skip?",
-		ok + `within: ["a/**"]`: "s within[0]: a colon", ok + `within: "shell:["`: "s within[0]: not a glob", ok + `within: ["${{ now }}"]`: "s within[0]: reference",
+		ok + `within: ["a/**"]`: "s within[0]: a colon", ok + `within: "shell:"`: "s within[0]: not a glob", ok + `within: ["${{ now }}"]`: "s within[0]: reference",
 		ok + `args: {goal: "${{ s.x }}"}`: "s args.goal: itself", ok + `args: {goal: "${{ z.x }}"}}` + "\n  - {id: z, tool: agent": "s args.goal: comes later",
 	} {
 		expectProblem(t, step, checked(firstSteps+"  - {"+step+"}"), want)
@@ -148,7 +148,7 @@ func TestCheckAccepts(t *testing.T) {
     if: >
       ${{ done.value > 1
       && done.value < 5 }}
-  - {id: b, tool: agent, for_each: [a, 1], if: "${{ item == 1 }}", within: ["shell:a/**"], args: {goal: "${{ size(size.any) }}"}}
+  - {id: b, tool: agent, for_each: [a, 1], if: "${{ item == 1 }}", within: ["shell:[a/**"], args: {goal: "${{ size(size.any) }}"}}
 schedule: 0 0 29 2 *`); problems != nil {
 		t.Error(problems)
 	}

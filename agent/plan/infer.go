@@ -133,6 +133,9 @@ func (in *inference) index(n *node) shape {
 	case n.args[0].is(nameInputs) && len(from.Properties) == 0:
 		return in.fault("there is no input %q; declare it under inputs, or supply it with the task", clip(name, maxID))
 	}
+	if holder := holderOf(from, name); holder != "" {
+		return in.fault("%s has no field %q; write %[1]s.%[3]s.%[2]s", n.args[0].path(), name, holder)
+	}
 	return in.fault("%s", noField(n.args[0], fromType, name, keysOf(from.Properties)))
 }
 

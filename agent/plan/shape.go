@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -25,6 +26,14 @@ func listOf(item shape) shape { return &jsonschema.Schema{Type: typeList, Items:
 
 func objectOf(fields map[string]shape) shape {
 	return &jsonschema.Schema{Type: typeObject, Properties: fields, AdditionalProperties: noValue}
+}
+
+func withField(object shape, name string, field shape) shape {
+	more := *object
+	more.Properties = map[string]shape{}
+	maps.Copy(more.Properties, object.Properties)
+	more.Properties[name] = field
+	return &more
 }
 
 // typesOf lists the types that a shape allows. None means any.

@@ -61,6 +61,18 @@ func distance(a, b string) int {
 	return row[len(b)]
 }
 
+// holderOf names the field in which a field that was sought one level too high is, or returns "".
+func holderOf(s shape, name string) string {
+	for _, holder := range keysOf(s.Properties) {
+		if inner := s.Properties[holder]; inner != nil {
+			if _, holds := inner.Properties[name]; holds {
+				return holder
+			}
+		}
+	}
+	return ""
+}
+
 // conversion says how to get from one type to another.
 func conversion(from shape, to string) string {
 	switch is := onlyType(from); {
