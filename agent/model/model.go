@@ -58,6 +58,8 @@ type Function struct {
 	// Strict, if set, is a narrower form of Parameters that structured mode enforces. It is not shown, so it may be large.
 	// Its Defs move to the top of the schema that is sent.
 	Strict *jsonschema.Schema
+	// Signature, if set, is what structured mode's prompt shows in place of Parameters.
+	Signature string
 	// Withheld has structured mode list the function without allowing it, so that a cached prompt outlasts the change.
 	Withheld bool
 }

@@ -29,12 +29,19 @@ var (
 const finalAnswer = "final_answer"
 
 var answerFunction = Function{
-	Name: finalAnswer, Description: "Speak to the user and end your turn. Work is done only by the other functions.",
+	Name: finalAnswer, Signature: "text", Description: "Speak to the user and end your turn. Work is done only by the other functions.",
 	Parameters: &jsonschema.Schema{
 		Properties:           map[string]*jsonschema.Schema{"text": {Type: "string"}},
 		Required:             []string{"text"},
 		AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}},
 	},
+}
+
+func (f Function) shown() string {
+	if f.Signature != "" || f.Parameters == nil || len(f.Parameters.Properties) == 0 {
+		return f.Signature
+	}
+	return string(encode(f.parameters(describeAny)))
 }
 
 // move is a reply in structured mode.
@@ -103,8 +110,7 @@ func describe(req Request) (string, json.RawMessage) {
 		functions = append(slices.Clip(functions), answerFunction)
 	}
 	for _, f := range functions {
-		prompt += fmt.Sprintf("\n%s: %s\nArguments: %s\n", f.Name, strings.TrimSpace(f.Description), encode(f.parameters(describeAny)))
-		if f.Withheld {
+		if prompt += fmt.Sprintf("%s(%s)\n  %s\n", f.Name, f.shown(), strings.TrimSpace(f.Description)); f.Withheld {
 			continue
 		}
 		parameters := strings.ReplaceAll(string(encode(f.parameters(typeAny))), `"$ref":"#`, fmt.Sprintf(`"$ref":"#/properties/call/anyOf/%d/properties/arguments`, len(choices)))

@@ -47,7 +47,7 @@ func TestRefusedToolsBecomeStructuredOutput(t *testing.T) {
 			t.Fatalf("%s: %+v", message, second)
 		}
 		last := server.Requests()[2]
-		if m := last.Messages; last.Tools != nil || last.Schema == nil || len(m) != 4 || !strings.Contains(m[0].Text, "add: Adds.") ||
+		if m := last.Messages; last.Tools != nil || last.Schema == nil || len(m) != 4 || !strings.Contains(m[0].Text, "add()\n  Adds.") ||
 			m[2].Text != move || m[3].Role != model.User || m[3].Text != "Result of add:\n2" {
 			t.Fatalf("%s: sent %s", message, last.Body)
 		}

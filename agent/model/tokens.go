@@ -51,7 +51,7 @@ func (r Request) Tokens() int {
 		n += m.Tokens()
 	}
 	for _, f := range r.Functions {
-		n += 2*framing + Tokens(f.Name) + Tokens(f.Description) + Tokens(string(encode(f.parameters(describeAny))))
+		n += 2*framing + Tokens(f.Name) + Tokens(f.Description) + Tokens(f.shown())
 	}
 	if len(r.Functions) > 0 { // for structured mode's instruction and final_answer, or the server's own instruction
 		n += Tokens(structuredPrompt) + Tokens(answerFunction.Description) + 4*framing

@@ -3,6 +3,7 @@ package planner
 import (
 	_ "embed"
 	"slices"
+	"strings"
 
 	"errand/agent/gate"
 	"errand/agent/model"
@@ -27,14 +28,25 @@ func (b briefing) request(messages []model.Message) model.Request {
 	return model.Request{Messages: slices.Concat([]model.Message{{Role: model.System, Text: b.system}}, b.examples, messages), Functions: b.functions}
 }
 
-func agentBriefing(registry *tools.Registry, box []string) briefing {
+// signed gives structured mode the functions as signatures, which a small model reads better, and sooner, than schemas.
+func (b briefing) signed() briefing {
+	var signer signer
+	for i, f := range b.functions {
+		b.functions[i].Signature = signer.arguments(f.Name, f.Parameters)
+	}
+	return b
+}
+
+func agentBriefing(registry *tools.Registry, box []string, structured bool) briefing {
 	b := briefing{system: agentPrompt}
 	for _, name := range box {
 		if tool := registry.Get(name); tool != nil {
 			b.functions = append(b.functions, function(tool))
 		}
 	}
-	b.functions = append(b.functions, taskCompleted())
+	if b.functions = append(b.functions, taskCompleted()); structured {
+		return b.signed()
+	}
 	return b
 }
 
@@ -47,7 +59,7 @@ func plannerBriefings(offers []gate.Offer, reviewing, structured bool) (all []br
 		propose.Strict = strictPlan(offers)
 	}
 	for d := described; d <= bare; d++ {
-		b := briefing{system: plannerPrompt + catalogue(offers, d)}
+		b := briefing{system: strings.Replace(plannerPrompt, "TOOLS", catalogue(offers, d), 1)}
 		for _, offer := range offers {
 			// What the catalogue leaves out can be looked up. With the least room, looks are left to a plan's steps.
 			search := offer.Name == searchTool
@@ -60,6 +72,7 @@ func plannerBriefings(offers []gate.Offer, reviewing, structured bool) (all []br
 		}
 		if structured {
 			b.system, b.examples = b.system+examplesNote, examples()
+			b = b.signed()
 		}
 		all = append(all, b)
 	}

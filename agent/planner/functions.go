@@ -53,7 +53,7 @@ var proposePlan = sync.OnceValue(func() model.Function {
 		}
 	}
 	s := plan.Schema()
-	keep(s, "summary", "steps", "result", "schedule")
+	keep(s, "summary", "schedule", "steps", "result")
 	step := s.Properties["steps"].Items
 	keep(step, "id", "title", "tool", "args", "for_each", "max_items", "if", "within", "on_error")
 	step.Properties["args"] = &jsonschema.Schema{Type: "object", AdditionalProperties: &jsonschema.Schema{}}

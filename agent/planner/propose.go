@@ -52,7 +52,9 @@ func (p *Planner) propose(ctx context.Context, t *journal.Task, args []byte, rev
 			return proposal, nil
 		}
 	}
-	return nil, fmt.Errorf("the plan is not valid. Mend all of this and call %s again:\n%w", machine.ProposePlan, err)
+	// It ends with the request, or a small model takes the error for one.
+	return nil, fmt.Errorf("the plan is not valid:\n%w\nMend all of that, and call %s again for the request: %s",
+		err, machine.ProposePlan, journal.Clip(t.Goal, 200))
 }
 
 // fallback is a plan of one agent step. It gets the tools that the invalid plans named or, if those reach nothing, the common ones.

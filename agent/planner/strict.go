@@ -50,7 +50,16 @@ func strictPlan(offers []gate.Offer) *jsonschema.Schema {
 		choose(step.Properties["args"], open...)
 	}
 	steps.Items = &jsonschema.Schema{AnyOf: choices}
-	return s
+	s.Defs["steps"], s.Properties["steps"] = steps, &jsonschema.Schema{Ref: "#/$defs/steps"}
+
+	// A model that wants one more field gets whichever the grammar has left. So that this is never a schedule, that comes first or not at all.
+	defs := s.Defs
+	s.Defs = nil
+	routine := s.CloneSchemas()
+	routine.Required, routine.PropertyOrder = []string{"summary", "schedule", "steps"}, []string{"summary", "schedule", "steps", "result"}
+	delete(s.Properties, "schedule")
+	s.PropertyOrder = []string{"summary", "steps", "result"}
+	return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{s, routine}, Defs: defs}
 }
 
 // strictArgs keeps the names and types of a tool's arguments. Any of them may be text, since that is how a reference is written.

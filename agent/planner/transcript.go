@@ -33,6 +33,7 @@ const (
 	repeatNote = "\nYou have now done the same thing twice with the same result. Do something else, or finish. A third time ends the work."
 	idleNote   = "Words do nothing here. Call a function to go on, or " + machine.TaskCompleted + " to end."
 	answerNote = "\nIf the request is met, write the answer. Otherwise propose further steps."
+	acceptNote = "\nIf that result answers the request, call " + machine.AcceptResult + ". Otherwise write the answer, or propose further steps."
 	// An output that a later step has used matters less to the review than those at the ends of the plan.
 	usedShare     = 32
 	maxItemsShown = 20
@@ -71,7 +72,8 @@ func transcript(l *machine.Loop, boxed bool, report func(machine.Report) []part)
 			} else {
 				e.parts = []part{observation(c, len(t.Calls))}
 			}
-			if n == len(t.Calls)-1 && l.Repeats(i+1) > 1 && l.Repeats(i) < 2 {
+			// An invalid plan that comes back unchanged is followed by an agent step, so the model must not be told to give up.
+			if n == len(t.Calls)-1 && c.Tool != machine.ProposePlan && l.Repeats(i+1) > 1 && l.Repeats(i) < 2 {
 				e.parts = append(e.parts, part{text: repeatNote})
 			}
 			entries = append(entries, e)
@@ -124,12 +126,13 @@ func (p *Planner) report(ctx context.Context, t *journal.Task, r machine.Report)
 	}
 	switch {
 	case failed:
-		say("\nPropose a plan that replaces the failed and unstarted steps; it can refer to finished ones. If there is no way, tell the user what went wrong.")
+		say("\nIf nothing can work, tell the user what went wrong. Otherwise propose a plan that does it another way. " +
+			"It replaces the failed and unstarted steps, and can refer to finished ones.")
 	case r.Plan == t.Approved && r.Plan.Plan.Result != nil:
 		result := p.Gate.Result(ctx, t)
 		text, _ := json.Marshal(result.Answer + result.Reason + result.Error) // a string
 		parts = append(parts, part{"\nresult: ", machine.Value{JSON: text}, 1})
-		say("\nIf that result answers the request, call %s. Otherwise write the answer, or propose further steps.", machine.AcceptResult)
+		say(acceptNote)
 	default:
 		say(answerNote)
 	}

@@ -15,6 +15,7 @@ import (
 var (
 	sample  = flag.Int("sample", 0, "how many requests to take, evenly spread (default all)")
 	offered = flag.Int("tools", 0, "how many tools a gold request is offered, its own among them (default all of its subset)")
+	calls   = flag.Int("calls", 50, "max_calls of an agent step that is compared with a plan")
 	tries   = flag.Int("tries", 5, "how often the simplest request is tried")
 )
 

@@ -84,7 +84,9 @@ func BenchmarkPlanOrAgent(b *testing.B) {
 	}
 	fmt.Printf("\nplan: %s\n", planned)
 	for i, way := range ways {
-		fmt.Printf("%s: %s; the plans took %.2f of its tokens\n", way.name, totals[i], float64(planned.tokens)/float64(totals[i].tokens))
+		if totals[i].tokens > 0 { // -bench may have left it out
+			fmt.Printf("%s: %s; the plans took %.2f of its tokens\n", way.name, totals[i], float64(planned.tokens)/float64(totals[i].tokens))
+		}
 	}
 }
 
@@ -131,7 +133,7 @@ func oneAgent(w *scene.World, s scene.Scene, few bool) *plan.Plan {
 		}
 	}
 	return &plan.Plan{
-		Steps:  []plan.Step{{ID: "work", Tool: machine.AgentTool, OnError: plan.Fail, Args: map[string]any{"goal": w.Fill(s.Goal), "tools": names}}},
+		Steps:  []plan.Step{{ID: "work", Tool: machine.AgentTool, OnError: plan.Fail, Args: map[string]any{"goal": w.Fill(s.Goal), "tools": names, "max_calls": *calls}}},
 		Result: "${{ work.summary }}",
 	}
 }

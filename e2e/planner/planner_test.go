@@ -155,6 +155,16 @@ func TestAnInvalidPlanIsRepairedUnseen(t *testing.T) {
 	}
 }
 
+func TestARepairIsToldWhereAFieldIs(t *testing.T) {
+	r := start(t)
+	r.model.Queue(propose(`
+steps: [{id: when, tool: think, args: {prompt: When, schema: {properties: {day: {type: string}}}}}]
+result: ${{ when.day }} ${{ when.value.hour }}`), modeltest.Text("Never mind."))
+	r.Ask("When?").Is(machine.Succeeded)
+	holds(t, r.last().Last().Text, "write when.value.day")
+	lacks(t, r.last().Last().Text, `no field "hour"`)
+}
+
 func TestAfterTwoFailedRepairsAnAgentIsOffered(t *testing.T) {
 	r := start(t)
 	broken := propose(`steps: [{id: a, tool: file_write, args: {name: a.txt}}]`)
@@ -174,6 +184,8 @@ func TestAfterTwoFailedRepairsAnAgentIsOffered(t *testing.T) {
 	r.model.Queue(vague, vague, vague)
 	task = r.Ask("Do it").Is(machine.Waiting)
 	holds(t, plan.Text(task.Plan.Steps[0].Args["tools"]), "file_read", "web_fetch")
+	holds(t, r.last().Last().Text, "for the request: Do it")
+	lacks(t, r.last().Last().Text, "same thing twice")
 	r.model.Queue(completed(false, "too vague"), vague, vague, vague)
 	holds(t, task.Approve().Is(machine.Failed).Error, "too vague", "could not be replanned")
 }

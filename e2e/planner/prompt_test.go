@@ -166,7 +166,7 @@ func TestStructuredModeHoldsAPlanToTheToolsSchemas(t *testing.T) {
 	}
 
 	var schema jsonschema.Schema
-	if err := json.Unmarshal(requests[0].Schema, &schema); err != nil {
+	if err := json.Unmarshal(r.last().Schema, &schema); err != nil {
 		t.Fatal(err)
 	}
 	resolved, err := schema.Resolve(nil)
@@ -174,15 +174,16 @@ func TestStructuredModeHoldsAPlanToTheToolsSchemas(t *testing.T) {
 		t.Fatal(err)
 	}
 	replies := map[string]bool{
-		step("file_write", `{"path": "a", "content": "b"}`):                 true,
-		step("file_delete", `{"paths": "${{ b.value }}"}`):                  true,
-		step("restore", `{"task": "abc"}`):                                  true,
-		step("file_write", `{"path": "a"}`):                                 false,
-		step("file_write", `{"path": "a", "text": "b"}`):                    false,
-		step("file_list", `{}, "for_each": "${{ a.b[0].map(x, x['c']) }}"`): true,
-		step("file_list", `{}, "for_each": "range(1, 9)"`):                  false,
-		step("write_file", `{}`):                                            false,
-		step("upload", `{"path": "a", "connection": "none"}`):               false,
+		step("file_write", `{"path": "a", "content": "b"}`):                                        true,
+		step("file_delete", `{"paths": "${{ b.value }}"}`):                                         true,
+		step("restore", `{"task": "abc"}`):                                                         true,
+		step("file_write", `{"path": "a"}`):                                                        false,
+		step("file_write", `{"path": "a", "text": "b"}`):                                           false,
+		step("file_list", `{}, "for_each": "${{ a.b[0].map(x, x['c']) }}"`):                        true,
+		step("file_list", `{}, "for_each": "range(1, 9)"`):                                         false,
+		strings.Replace(step("file_list", `{}`), `"steps"`, `"schedule": "0 8 * * 1", "steps"`, 1): true,
+		step("write_file", `{}`):                                                                   false,
+		step("upload", `{"path": "a", "connection": "none"}`):                                      false,
 	}
 	examples := 0
 	for _, m := range requests[0].Messages {
