@@ -2,10 +2,14 @@ package planner
 
 import (
 	_ "embed"
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/google/jsonschema-go/jsonschema"
+
 	"errand/agent/gate"
+	"errand/agent/journal"
 	"errand/agent/model"
 	"errand/tools"
 )
@@ -37,17 +41,43 @@ func (b briefing) signed() briefing {
 	return b
 }
 
-func agentBriefing(registry *tools.Registry, box []string, structured bool) briefing {
-	b := briefing{system: agentPrompt}
+// agentBriefings returns the whole briefing and, if MCP tools have long descriptions, one for when those do not fit.
+func agentBriefings(registry *tools.Registry, box []string, structured bool) []briefing {
+	whole, brief, cut := briefing{system: agentPrompt}, briefing{system: agentPrompt}, false
 	for _, name := range box {
 		if tool := registry.Get(name); tool != nil {
-			b.functions = append(b.functions, function(tool))
+			f := function(tool)
+			whole.functions = append(whole.functions, f)
+			if tool.External() {
+				f.Parameters = f.Parameters.CloneSchemas()
+				cut = clipFields(f.Parameters) || len(f.Description) > maxToolText || cut
+				f.Description = journal.Clip(f.Description, maxToolText)
+			}
+			brief.functions = append(brief.functions, f)
 		}
 	}
-	if b.functions = append(b.functions, taskCompleted()); structured {
-		return b.signed()
+	all := []briefing{whole}
+	if cut {
+		all = append(all, brief)
 	}
-	return b
+	for i := range all {
+		if all[i].functions = append(all[i].functions, taskCompleted()); structured {
+			all[i] = all[i].signed()
+		}
+	}
+	return all
+}
+
+// clipFields shortens the descriptions in a flat schema, and reports whether any was too long.
+func clipFields(s *jsonschema.Schema) (cut bool) {
+	if s == nil {
+		return false
+	}
+	cut, s.Description = len(s.Description) > maxFieldText, journal.Clip(s.Description, maxFieldText)
+	for _, part := range slices.Concat(slices.Collect(maps.Values(s.Properties)), s.AnyOf, []*jsonschema.Schema{s.Items}) {
+		cut = clipFields(part) || cut
+	}
+	return cut
 }
 
 // plannerBriefings returns one briefing for each level of detail.

@@ -41,6 +41,8 @@ type cuts struct {
 	briefing, history, skipped, room int
 	// message, if set, bounds the bytes of each whole message and call.
 	message int
+	// noExamples is for a window in which they would leave no room to work.
+	noExamples bool
 }
 
 // replyRoom is the part of a window that is kept for the reply.
@@ -70,6 +72,8 @@ func (p *prompt) fit(budget int) (model.Request, string, error) {
 	for c.briefing < len(p.briefings)-1 && p.briefings[c.briefing].request(nil).Tokens() > budget*4/5 {
 		c.briefing++
 	}
+	b := p.briefings[c.briefing]
+	c.noExamples = b.examples != nil && b.request(nil).Tokens() > budget*4/5
 	for {
 		request, err := p.render(c)
 		if err != nil || request.Tokens() <= budget {
@@ -141,7 +145,11 @@ func (p *prompt) render(c cuts) (model.Request, error) {
 			messages = append(messages, e.Message)
 		}
 	}
-	request := p.briefings[c.briefing].request(messages)
+	b := p.briefings[c.briefing]
+	if c.noExamples {
+		b.system, b.examples = strings.TrimSuffix(b.system, examplesNote), nil
+	}
+	request := b.request(messages)
 	request.MustCall = p.mustCall
 	return request, nil
 }
@@ -192,6 +200,9 @@ func (p *prompt) note(c cuts) string {
 	}
 	if c.briefing > 0 {
 		left = append(left, "the tools' descriptions")
+	}
+	if c.noExamples {
+		left = append(left, "the examples")
 	}
 	if p.cut {
 		left = append(left, "the ends of long texts")

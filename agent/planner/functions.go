@@ -23,7 +23,7 @@ type completion struct {
 }
 
 func function(tool *tools.Tool) model.Function {
-	return model.Function{Name: tool.Name, Description: tool.Description, Parameters: tool.Input}
+	return model.Function{Name: tool.Name, Description: tool.Description, Parameters: flat(tool, tool.Input)}
 }
 
 func control[Args any](name, description string) func() model.Function {

@@ -112,7 +112,7 @@ func (t *Turn) prompt(ctx context.Context, structured bool) (*prompt, error) {
 	}
 	p.opening = said(model.User, t.setting+connections+"\n"+t.goal)
 	if t.box != nil {
-		p.briefings = []briefing{agentBriefing(g.Tools, t.box, structured)}
+		p.briefings = agentBriefings(g.Tools, t.box, structured)
 		return p, nil
 	}
 	if err := t.planner.AwaitTools(ctx); err != nil {

@@ -14,7 +14,11 @@ import (
 	"errand/agent/plan"
 )
 
-const maxDepth = 3
+const (
+	maxDepth = 3
+	// The bytes that a tool's description, an argument's, and an argument's choices may take.
+	maxToolText, maxFieldText, maxChoices = 600, 200, 400
+)
 
 // signer writes signatures. Tools of one family follow each other and share much, which it says only once.
 type signer struct {
@@ -30,10 +34,11 @@ func (g *signer) arguments(name string, input *jsonschema.Schema) string {
 }
 
 func (g *signer) signature(offer gate.Offer, d detail) string {
+	input := flat(offer.Tool, offer.Input)
 	if d == bare {
-		return fmt.Sprintf("%s(%s)\n", offer.Name, strings.Join(offer.Input.Required, ", "))
+		return fmt.Sprintf("%s(%s)\n", offer.Name, strings.Join(input.Required, ", "))
 	}
-	output := shape(offer.Output, 0)
+	output := shape(flat(offer.Tool, offer.Output), 0)
 	if output == g.output && len(output) > 2*len(g.last) {
 		output = "as " + g.last
 	} else {
@@ -41,9 +46,9 @@ func (g *signer) signature(offer gate.Offer, d detail) string {
 	}
 	// A look's function has its descriptions already.
 	if d == listed || offer.Look {
-		return fmt.Sprintf("%s(%s) -> %s\n", offer.Name, fields(offer.Input, nil, 0), output)
+		return fmt.Sprintf("%s(%s) -> %s\n", offer.Name, fields(input, nil, 0), output)
 	}
-	return fmt.Sprintf("%s(%s) -> %s\n  %s\n", offer.Name, g.arguments(offer.Name, offer.Input), output, oneLine(offer.Description, 600))
+	return fmt.Sprintf("%s(%s) -> %s\n  %s\n", offer.Name, g.arguments(offer.Name, input), output, oneLine(offer.Description, maxToolText))
 }
 
 func oneLine(text string, limit int) string {
@@ -69,9 +74,10 @@ func properties(s *jsonschema.Schema, more func(name string, field *jsonschema.S
 // shape writes only what a reference to an output needs: names, and what is a list or an object.
 func shape(s *jsonschema.Schema, depth int) string {
 	return properties(s, func(_ string, field *jsonschema.Schema) string {
+		field = folded(field)
 		inner, form := field, ": {%s}"
 		if is(field, "array") {
-			inner, form = cmp.Or(field.Items, &jsonschema.Schema{}), ": [{%s}]"
+			inner, form = folded(cmp.Or(field.Items, &jsonschema.Schema{})), ": [{%s}]"
 		}
 		switch {
 		case len(inner.Properties) > 0 && depth < maxDepth:
@@ -90,7 +96,7 @@ func fields(s *jsonschema.Schema, told map[string]bool, depth int) string {
 			text = ": " + kind
 		}
 		if told != nil && field.Description != "" && !told[name+field.Description] {
-			text += " /* " + oneLine(field.Description, 200) + " */"
+			text += " /* " + oneLine(field.Description, maxFieldText) + " */"
 			told[name+field.Description] = true
 		}
 		return text
@@ -109,7 +115,19 @@ func kind(s *jsonschema.Schema, told map[string]bool, depth int) string {
 		for i, choice := range s.Enum {
 			choices[i] = plan.Text(choice)
 		}
-		return strings.Join(choices, "|")
+		return journal.Clip(strings.Join(choices, "|"), maxChoices)
+	case s.Const != nil:
+		return plan.Text(*s.Const)
+	case len(s.AnyOf) > 0:
+		var kinds []string
+		for _, choice := range choicesOf(s) {
+			if kind := cmp.Or(kind(choice, told, depth), "text"); !slices.Contains(kinds, kind) {
+				kinds = append(kinds, kind)
+			}
+		}
+		if !slices.Equal(kinds, []string{"text"}) {
+			return strings.Join(kinds, "|")
+		}
 	case is(s, "array"):
 		return "[" + kind(cmp.Or(s.Items, &jsonschema.Schema{}), told, depth) + "]"
 	case is(s, "object") && depth < maxDepth:

@@ -40,7 +40,7 @@ func strictPlan(offers []gate.Offer) *jsonschema.Schema {
 		case offer.Why != "" || offer.Name == searchTool:
 		case offer.Name == restoreTool:
 			choose(strictArgs(&jsonschema.Schema{Properties: map[string]*jsonschema.Schema{"task": {Type: "string"}}, Required: []string{"task"}}), offer.Name)
-		case closed == nil || closed.Not == nil || offer.External() && len(offers) > maxStrict:
+		case closed == nil || closed.Not == nil || len(offer.Input.PatternProperties) > 0 || offer.External() && len(offers) > maxStrict:
 			open = append(open, offer.Name)
 		default:
 			choose(strictArgs(offer.Input), offer.Name)

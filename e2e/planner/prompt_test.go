@@ -73,6 +73,21 @@ func TestLongConversationsAndOutputsFitTheWindow(t *testing.T) {
 	}
 }
 
+func TestStructuredModeGivesUpItsExamplesOnlyInTheSmallestWindow(t *testing.T) {
+	t.Parallel()
+	for window, shown := range map[int]bool{4096: false, 8192: true} {
+		t.Run(fmt.Sprint(window), func(t *testing.T) {
+			r := start(t, "--model-structured", "--model-context", fmt.Sprint(window))
+			r.model.Queue(modeltest.Text("Hello"))
+			notes := strings.Join(r.Ask("Hi").Is(machine.Succeeded).Notes, "")
+			if strings.Contains(r.last().Text(), "Now: an example.") != shown || strings.Contains(notes, "the examples") == shown {
+				t.Errorf("it noted %q of %s", notes, r.last().Text())
+			}
+			r.fits(window)
+		})
+	}
+}
+
 func TestALongAgentLoopDropsItsEarliestTurns(t *testing.T) {
 	r := start(t, "--model-context", "2048")
 	for i := range 40 {
@@ -110,6 +125,18 @@ func TestEachPromptBeginsWithTheOneBefore(t *testing.T) {
 	}
 }
 
+// serveTools returns the file that names an MCP server as erp.
+func serveTools(t *testing.T, server *mcp.Server) string {
+	t.Helper()
+	site := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil))
+	t.Cleanup(site.Close)
+	config := filepath.Join(t.TempDir(), "mcp.json")
+	if err := os.WriteFile(config, fmt.Appendf(nil, `{"mcpServers": {"erp": {"url": %q}}}`, site.URL), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return config
+}
+
 func TestAmongHundredsOfToolsThePlannerLooksOneUp(t *testing.T) {
 	server := mcp.NewServer(&mcp.Implementation{Name: "erp"}, nil)
 	type order struct {
@@ -124,13 +151,7 @@ func TestAmongHundredsOfToolsThePlannerLooksOneUp(t *testing.T) {
 		add(fmt.Sprint("report_", i), "Make one of the many reports on the ledger.")
 	}
 	add("trace", "Find where a parcel is.")
-	site := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil))
-	t.Cleanup(site.Close)
-	config := filepath.Join(t.TempDir(), "mcp.json")
-	if err := os.WriteFile(config, fmt.Appendf(nil, `{"mcpServers": {"erp": {"url": %q}}}`, site.URL), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	r := start(t, "--mcp-config", config)
+	r := start(t, "--mcp-config", serveTools(t, server))
 	r.model.Queue(modeltest.Call("tool_search", object{"query": "where is a parcel"}),
 		propose(`{steps: [{id: a, tool: erp__trace, args: {order_number: 7}}], result: "${{ a.value.order_number }}"}`), accept)
 	if task := r.Ask("Where is order 7?").Approve().Is(machine.Succeeded); task.Answer != "8" {
