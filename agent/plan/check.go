@@ -119,6 +119,9 @@ func (c *checker) checkID(s *Step, i int) {
 func outputOf(s *Step, tool *tools.Tool, item shape) (output shape) {
 	if tool != nil {
 		output = tool.Output
+		if tool.External() && len(output.Properties) > 0 { // only text and value; what the server sends is inside value
+			output = objectOf(output.Properties)
+		}
 	}
 	// What think gives as its value has the fields that the step's schema names.
 	if schema, _ := s.Args["schema"].(map[string]any); s.Tool == "think" && output != nil && schema != nil {

@@ -92,7 +92,7 @@ func TestCheckSteps(t *testing.T) {
 		ok + `if: done.value > 1`:                                               `s if: "${{ done.value > 1 }}"`, ok + `if: "${{ done.value }} > 1"`: `s if: "${{ done.value > 1 }}"`,
 		ok + `if: "${{ found.results }}"`: "s if: size(x) > 0", ok + `if: 1`: "s if: true or false", ok + `if: "${{ item }}"`: "s if: for_each",
 		ok + `for_each: found.results`: `s for_each: "${{ found.results }}"`, ok + `for_each: "${{ found }}"`: "s for_each: json, results",
-		ok + `for_each: "${{ item }}"`: "s for_each: item exists only", ok + `for_each: [1, 2, 3, 4]`: "s for_each: limit is 3",
+		ok + `for_each: "${{ item }}"`: "s for_each: names the list", ok + `for_each: [1, 2, 3, 4]`: "s for_each: limit is 3",
 		ok + `for_each: [{a: 1}, {b: 2}], if: "${{ item.c }}"`: "s if: a, b", ok + `for_each: [1], max_items: 4`: "s max_items: limit",
 		ok + `max_items: 1`: "s max_items: without for_each", ok + `timeout: 30`: "s timeout: 30s", ok + `timeout: -1s`: "s timeout: above zero",
 		ok + `retries: 99`: "s retries: 0 to 20", ok + `on_error: skp`: "s on_error: did you mean skip?",

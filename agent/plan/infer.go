@@ -77,6 +77,8 @@ func (in *inference) global(name string) shape {
 		return in.inputs
 	case name == nameItem && in.hasItem:
 		return in.item
+	case name == nameItem && in.field == "for_each":
+		return in.fault("for_each names the list that the items come from, such as an earlier step's; for one call, remove it")
 	case name == nameItem:
 		return in.fault("item exists only in the args and the if of a step with for_each")
 	case name == namePrevious:

@@ -101,7 +101,7 @@ func plannerBriefings(offers []gate.Offer, reviewing, structured bool) (all []br
 			b.functions = append(b.functions, accept)
 		}
 		if structured {
-			b.system, b.examples = b.system+examplesNote, examples()
+			b.system, b.examples = b.system+examplesNote, examples(offers)
 			b = b.signed()
 		}
 		all = append(all, b)

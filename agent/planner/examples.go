@@ -4,8 +4,10 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"sync"
 
+	"errand/agent/gate"
 	"errand/agent/journal"
 	"errand/agent/machine"
 	"errand/agent/model"
@@ -23,38 +25,44 @@ const (
 // example is a request, and how it went. Without an answer, the plan's result is accepted.
 type example struct {
 	User, Thought, Result, Outputs, Answer string
-	Look                                   *struct {
-		Thought, Name string
-		Args, Seen    json.RawMessage
-	}
 	// Steps stay as written, since a grammar holds the model to the order of each step's fields.
 	Steps json.RawMessage
 }
 
-// examples are turns for a small model to imitate.
-var examples = sync.OnceValue(func() (messages []model.Message) {
-	var all []example
+// examples are turns for a small model to imitate. It copies the last ones most, so those have several steps.
+// Each thought names the tools, since the plan follows from it. With a look among them, the model looks at whatever that did.
+func examples(offers []gate.Offer) (messages []model.Message) {
+	missing := func(step plan.Step) bool {
+		return !slices.ContainsFunc(offers, func(o gate.Offer) bool { return o.Name == step.Tool && o.Why == "" })
+	}
+	for _, e := range allExamples() {
+		if !slices.ContainsFunc(e.steps(), missing) {
+			messages = append(messages, e.messages()...)
+		}
+	}
+	return messages
+}
+
+var allExamples = sync.OnceValue(func() (all []example) {
 	if err := json.Unmarshal(examplesJSON, &all); err != nil {
 		panic(err) // the file is embedded
 	}
-	for _, e := range all {
-		messages = append(messages, e.messages()...)
-	}
-	return messages
+	return all
 })
 
+func (e example) steps() (steps []plan.Step) {
+	_ = json.Unmarshal(e.Steps, &steps) // a greeting has none
+	return steps
+}
+
 func (e example) messages() []model.Message {
-	said := []model.Message{{Role: model.User, Text: exampleSetting + " The user's location: Lyon.\n\n" + e.User}}
+	said := []model.Message{{Role: model.User, Text: exampleSetting + " The user's location: Lyon.\nThe user's connections: box (sftp server).\n\n" + e.User}}
 	call := func(thought, name string, args any, seen string) {
 		written, _ := journal.Marshal(args) // it came from JSON
 		said = append(said, model.Message{Role: model.Assistant, Text: thought, Calls: []model.Call{{Name: name, Args: string(written)}}})
 		if seen != "" {
 			said = append(said, model.Message{Role: model.Tool, Name: name, Text: seen})
 		}
-	}
-	if look := e.Look; look != nil {
-		seen, _ := journal.Marshal(look.Seen) // without the file's spaces
-		call(look.Thought, look.Name, look.Args, string(seen))
 	}
 	if e.Steps != nil {
 		// The summary repeats the request, because such a model copies well, and drifts to another subject as soon as it writes freely.
@@ -72,10 +80,8 @@ func (e example) messages() []model.Message {
 }
 
 func (e example) report() string {
-	var steps []plan.Step
-	_ = json.Unmarshal(e.Steps, &steps) // a test runs each plan through the validator
 	report := "The plan has run."
-	for _, step := range steps {
+	for _, step := range e.steps() {
 		report += fmt.Sprintf("\n%s (%s): %s", step.ID, step.Tool, machine.Succeeded)
 	}
 	if e.Result != "" {

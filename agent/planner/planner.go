@@ -110,7 +110,7 @@ func (t *Turn) prompt(ctx context.Context, structured bool) (*prompt, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.opening = said(model.User, t.setting+connections+"\n"+t.goal)
+	p.opening = said(model.User, t.setting+named(connections)+"\n"+t.goal)
 	if t.box != nil {
 		p.briefings = agentBriefings(g.Tools, t.box, structured)
 		return p, nil
@@ -118,6 +118,6 @@ func (t *Turn) prompt(ctx context.Context, structured bool) (*prompt, error) {
 	if err := t.planner.AwaitTools(ctx); err != nil {
 		return nil, err
 	}
-	p.briefings = plannerBriefings(g.Offers(ctx, t.who, t.env), t.reviewing, structured)
+	p.briefings = plannerBriefings(withoutIdle(g.Offers(ctx, t.who, t.env), connections), t.reviewing, structured)
 	return p, t.recall(ctx, p)
 }

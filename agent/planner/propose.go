@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -53,8 +54,8 @@ func (p *Planner) propose(ctx context.Context, t *journal.Task, args []byte, rev
 		}
 	}
 	// It ends with the request, or a small model takes the error for one.
-	return nil, fmt.Errorf("the plan is not valid:\n%w\nMend all of that, and call %s again for the request: %s",
-		err, machine.ProposePlan, journal.Clip(t.Goal, 200))
+	return nil, fmt.Errorf("the plan is not valid:\n%s\nMend all of that, and call %s again for the request: %s",
+		journal.Clip(err.Error(), 3000), machine.ProposePlan, cmp.Or(journal.Clip(t.Goal, 200), "the user's plan")+journal.Clip(clarified(t), 400))
 }
 
 // fallback is a plan of one agent step. It gets the tools that the invalid plans named or, if those reach nothing, the common ones.

@@ -1,19 +1,12 @@
 package planner
 
 import (
-	"context"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"errand/agent/journal"
 	"errand/agent/machine"
-	"errand/permissions"
-	"errand/tools/connection"
 )
-
-const maxConnections = 50
 
 // setting says when and where the user is. It goes in their message, so that the system prompt is the same for every task.
 func (p *Planner) setting(t *journal.Task, zone *time.Location) string {
@@ -62,45 +55,4 @@ func clarified(t *journal.Task) (text string) {
 		}
 	}
 	return text
-}
-
-// connections names those that the rules let this task use, so that "my server" means something.
-func (t *Turn) connections(ctx context.Context) (string, error) {
-	p := t.planner
-	if p.Connections == nil || t.box != nil && !slices.ContainsFunc(t.box, t.takesConnection) {
-		return "", nil
-	}
-	list, err := p.Connections(ctx, t.who.User)
-	var names []string
-	for _, c := range list {
-		if need := c.Need(); p.Gate.Policy.Decide(t.who, t.env.Workspace, need.Action, need.Resource).Effect == permissions.Deny {
-			continue
-		}
-		switch c.Kind {
-		case connection.HTTP: // a call must give the address as well
-			names = append(names, fmt.Sprintf("%s (http, %s)", c.Name, c.URL))
-		case connection.SFTP:
-			names = append(names, fmt.Sprintf("%s (sftp server, %s)", c.Name, c.Host))
-		case connection.CalDAV:
-			names = append(names, c.Name+" (calendar)")
-		case connection.ICS:
-			names = append(names, c.Name+" (read-only calendar)")
-		case connection.Ntfy, connection.Webhook:
-			names = append(names, c.Name+" (notifications)")
-		}
-	}
-	if len(names) == 0 {
-		return "", err
-	}
-	if more := len(names) - maxConnections; more > 0 {
-		names = append(names[:maxConnections], fmt.Sprintf("and %d more", more))
-	}
-	return "The user's connections: " + strings.Join(names, ", ") + ".\n", err
-}
-
-func (t *Turn) takesConnection(name string) bool {
-	tool := t.planner.Gate.Tools.Get(name)
-	return tool != nil && slices.ContainsFunc([]string{"connection", "connections", "calendar"}, func(field string) bool {
-		return tool.Input.Properties[field] != nil && !tool.External()
-	})
 }

@@ -12,8 +12,8 @@ import (
 // maxStrict bounds the tools whose arguments are spelt out, as a server compiles the schema for each request.
 const maxStrict = 60
 
-// reference matches one ${{ }}. It spells out what may stand inside, as a grammar lets a dot match the closing quote.
-const reference = `^[$][{][{] [A-Za-z0-9_ .,:;'()<>=!?&|+*/%\[\]-]+ [}][}]$`
+// reference matches one ${{ }}. A dot would not do, as a grammar lets that match the closing quote.
+const reference = `^[$][{][{] [^"\\{}\x00-\x1f]+ [}][}]$`
 
 // strictPlan is the schema that a plan is held to in structured mode: only tools that exist, each with its own arguments.
 func strictPlan(offers []gate.Offer) *jsonschema.Schema {

@@ -1,15 +1,9 @@
 package planner
 
 import (
-	"context"
-	"encoding/json"
-	"fmt"
-	"slices"
-
 	"errand/agent/journal"
 	"errand/agent/machine"
 	"errand/agent/model"
-	"errand/agent/plan"
 )
 
 // entry is a message whose long parts can be shortened to fit.
@@ -32,11 +26,6 @@ func said(role model.Role, text string) entry {
 const (
 	repeatNote = "\nYou have now done the same thing twice with the same result. Do something else, or finish. A third time ends the work."
 	idleNote   = "Words do nothing here. Call a function to go on, or " + machine.TaskCompleted + " to end."
-	answerNote = "\nIf the request is met, write the answer. Otherwise propose further steps."
-	acceptNote = "\nIf that result answers the request, call " + machine.AcceptResult + ". Otherwise write the answer, or propose further steps."
-	// An output that a later step has used matters less to the review than those at the ends of the plan.
-	usedShare     = 32
-	maxItemsShown = 20
 )
 
 // transcript turns a loop's finished turns into messages.
@@ -93,73 +82,4 @@ func observation(c *machine.Call, share int) part {
 		return part{text: "Done, with no output."}
 	}
 	return part{value: c.Output, share: share}
-}
-
-// report tells the planner what became of a plan.
-func (p *Planner) report(ctx context.Context, t *journal.Task, r machine.Report) (parts []part) {
-	say := func(format string, args ...any) { parts = append(parts, part{text: fmt.Sprintf(format, args...)}) }
-	if r.Plan.Author != machine.Planner {
-		written, _ := journal.Marshal(r.Plan.Plan) // it has been journalled
-		parts = append(parts, part{"The user's version of the plan: ", machine.Value{JSON: written}, 1}, part{text: "\n"})
-	}
-	if r.Change != "" {
-		say("The plan has not run. The user wants a change: %s\nPropose the whole plan again, with that change.", r.Change)
-		return parts
-	}
-	used, failed := plan.Reads(r.Plan.Plan.Result).Steps, false
-	for _, st := range r.Steps {
-		if failed = failed || st.Status == machine.Failed; st.Status == machine.Succeeded {
-			used = machine.Union(used, st.After)
-		}
-	}
-	if failed {
-		say("The plan has stopped.")
-	} else {
-		say("The plan has run.")
-	}
-	for _, st := range r.Steps {
-		share := 1
-		if slices.Contains(used, st.ID) {
-			share = usedShare
-		}
-		parts = append(parts, stepReport(st, share)...)
-	}
-	switch {
-	case failed:
-		say("\nIf nothing can work, tell the user what went wrong. Otherwise propose a plan that does it another way. " +
-			"It replaces the failed and unstarted steps, and can refer to finished ones.")
-	case r.Plan == t.Approved && r.Plan.Plan.Result != nil:
-		result := p.Gate.Result(ctx, t)
-		text, _ := json.Marshal(result.Answer + result.Reason + result.Error) // a string
-		parts = append(parts, part{"\nresult: ", machine.Value{JSON: text}, 1})
-		say(acceptNote)
-	default:
-		say(answerNote)
-	}
-	return parts
-}
-
-func stepReport(st *machine.Step, share int) []part {
-	status := string(st.Status)
-	if !st.Status.Ended() {
-		status = "not run"
-	}
-	text := fmt.Sprintf("\n%s (%s): %s", st.ID, st.Tool, status)
-	if st.Status == machine.Failed {
-		text += ": " + journal.Clip(st.Error, 2000)
-	}
-	if st.Reason != "" {
-		text += "; " + journal.Clip(st.Reason, 2000)
-	}
-	parts, count := []part{{text: text}}, st.Count(machine.Succeeded)
-	shown := min(count, max(maxItemsShown/share, 1))
-	for _, c := range st.Calls {
-		if c.Status == machine.Succeeded && len(parts) <= shown {
-			parts = append(parts, part{"\n  ", c.Output, share * shown})
-		}
-	}
-	if count > shown {
-		parts = append(parts, part{text: fmt.Sprintf("\n  … [%d more items cut]", count-shown)})
-	}
-	return parts
 }

@@ -30,27 +30,36 @@ func fill(n int) *storedTasks {
 
 func history() {
 	sizes, random := []*storedTasks{fill(10_000), fill(100_000)}, rand.New(rand.NewPCG(1, 2))
-	// compare times the two sizes in turn.
-	compare := func(measure string, tries int, try func(*storedTasks) time.Duration) {
+	// timed times the two sizes in turn.
+	timed := func(tries int, try func(*storedTasks) time.Duration) (small, large float64) {
 		var samples [2][]time.Duration
 		for i := range 2 * tries {
 			samples[i%2] = append(samples[i%2], try(sizes[i%2]))
 		}
-		small, large := ms(median(samples[0])), ms(median(samples[1]))
+		return ms(median(samples[0])), ms(median(samples[1]))
+	}
+	compare := func(measure string, tries int, try func(*storedTasks) time.Duration) {
+		small, large := timed(tries, try)
 		report(measure+", with 100,000 tasks stored", under(large/small, 2, "× of 10,000"), bound{"flat, within 20%", large/small <= 1.2}, "%.2f ms, %.2f×", large, large/small)
 	}
-	get := func(measure string, path func(*storedTasks) string) {
-		compare(measure, 100, func(s *storedTasks) time.Duration {
+	ask := func(want string, path func(*storedTasks) string) func(*storedTasks) time.Duration {
+		return func(s *storedTasks) time.Duration {
 			c, route := s.dial(), "GET "+path(s)
 			defer c.Close()
 			began := time.Now()
-			expect(c.call(route, ""), "Compare invoice")
+			expect(c.call(route, ""), want)
 			return time.Since(began)
-		})
+		}
+	}
+	get := func(measure string, path func(*storedTasks) string) {
+		compare(measure, 100, ask("Compare invoice", path))
 	}
 	get("List", func(*storedTasks) string { return "/api/tasks" })
 	get("Search for a word in every task", func(*storedTasks) string { return "/api/tasks?q=invoice" })
 	get("Search for a word in one task", func(*storedTasks) string { return fmt.Sprint("/api/tasks?q=n", 9000+random.IntN(1000), "+invoice") })
+	// The worst case, for which an index of words must read every match of both.
+	small, large := timed(100, ask(`"items":[]`, func(*storedTasks) string { return "/api/tasks?q=topic3+topic4" }))
+	report("Search for two words, each in 5% of 100,000 tasks and never together", bound{}, bound{}, "%.2f ms, %.2f× of 10,000", large, large/small)
 	get("Open", func(s *storedTasks) string { return "/api/tasks/" + s.ids[random.IntN(len(s.ids))] })
 	compare("Start", 9, func(s *storedTasks) (took time.Duration) {
 		s.stop()

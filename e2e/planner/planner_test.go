@@ -93,6 +93,17 @@ func TestItKnowsTheDateThePlaceAndTheConnections(t *testing.T) {
 	lacks(t, string(r.last().Body), "s3cret", "vault")
 }
 
+func TestAnArgumentForAConnectionIsOfferedOnceThereIsOne(t *testing.T) {
+	r := start(t)
+	r.model.Queue(modeltest.Text("Hi"), modeltest.Text("Hi"))
+	r.Ask("Hi").Is(machine.Succeeded)
+	lacks(t, string(r.last().Body), "calendar?", "name of an http connection")
+	r.Call("POST /api/connections", object{"name": "club", "kind": "ics", "url": "https://example.org/club.ics"}).Want(http.StatusCreated)
+	r.Ask("Hi").Is(machine.Succeeded)
+	holds(t, r.last().Text(), "calendar_list(from, to, calendar?)")
+	lacks(t, r.last().Text(), "name of an http connection")
+}
+
 func TestAQuestionWaitsAndItsAnswerIsRemembered(t *testing.T) {
 	r := start(t)
 	guess := propose(`steps: [{id: w, tool: file_write, args: {path: town.txt, content: Paris}}]`).Calls[0]

@@ -200,7 +200,7 @@ func TestStructuredModeHoldsAPlanToTheToolsSchemas(t *testing.T) {
 		step("restore", `{"task": "abc"}`):                                                         true,
 		step("file_write", `{"path": "a"}`):                                                        false,
 		step("file_write", `{"path": "a", "text": "b"}`):                                           false,
-		step("file_list", `{}, "for_each": "${{ a.b[0].map(x, x['c']) }}"`):                        true,
+		step("file_list", `{}, "for_each": "${{ a.b[0].map(x, x['é']) }}"`):                        true,
 		step("file_list", `{}, "for_each": "range(1, 9)"`):                                         false,
 		strings.Replace(step("file_list", `{}`), `"steps"`, `"schedule": "0 8 * * 1", "steps"`, 1): true,
 		step("write_file", `{}`):                                                                   false,

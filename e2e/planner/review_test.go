@@ -32,6 +32,15 @@ steps:
 	}
 }
 
+func TestTheReviewSeesWhatAnAgentDidBesideWhatItSays(t *testing.T) {
+	r := start(t)
+	r.model.Queue(propose(`steps: [{id: work, tool: agent, args: {goal: Read a and b, tools: [file_read, file_list]}}]`),
+		modeltest.Call("file_list", object{}), modeltest.Call("file_read", object{"path": "a"}).And("file_read", object{"path": "b"}),
+		completed(true, "I read both"), modeltest.Text("They could not be read."))
+	r.Ask("Read a and b").Approve().Is(machine.Succeeded)
+	holds(t, r.last().Last().Text, "its calls: file_list succeeded (1), file_read failed (2)", "I read both")
+}
+
 func TestOnlyARevisionThatLooksOrThinksRunsUnasked(t *testing.T) {
 	r := start(t)
 	r.model.Queue(

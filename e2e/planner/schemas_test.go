@@ -97,3 +97,10 @@ func TestAnAgentInStructuredModeSeesEveryArgument(t *testing.T) {
 	holds(t, r.last().Messages[0].Text, oddSignatures...)
 	lacks(t, string(r.last().Schema), `"$ref"`, `"pattern"`, "10000")
 }
+
+func TestAReferenceThatSkipsValueIsRepairedBeforeTheToolRuns(t *testing.T) {
+	r := start(t, "--mcp-config", serveTools(t, oddTools()))
+	r.model.Queue(propose(`{steps: [{id: a, tool: erp__order, args: {lines: [], speed: slow}}], result: "${{ a.bill }}"}`), modeltest.Text("Never mind."))
+	r.Ask("Order").Is(machine.Succeeded)
+	holds(t, r.last().Last().Text, "write a.value.bill")
+}

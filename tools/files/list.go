@@ -70,6 +70,8 @@ func list(ctx context.Context, call *tools.Call, in listIn) (listOut, error) {
 	}
 	if info, err := root.Stat(dir); err == nil && !info.IsDir() {
 		return listOut{[]Entry{describe(dir, info, call.Zone)}}, nil
+	} else if disk.Missing(err) {
+		return out, fmt.Errorf(`%s does not exist; list "." to see what there is`, dir)
 	}
 	pattern, err := parseGlob(cmp.Or(in.Glob, "*"))
 	if err != nil {

@@ -119,7 +119,7 @@ func TestList(t *testing.T) {
 	r.Equal(listed(r, args{"path": "d", "glob": "*.pdf"}), []string{"d/b.pdf 1"})
 	r.Equal(listed(r, args{"glob": "d/*.pdf"}), []string{"d/b.pdf 1"})
 	r.Equal(listed(r, args{"glob": "**/*.pdf"}), []string{"a.PDF 3", "d/b.pdf 1", "d/e/c.pdf 0"})
-	r.Refuses("file_list", args{"path": "nope"}, "no such file")
+	r.Refuses("file_list", args{"path": "nope"}, `nope does not exist; list "."`)
 	r.Refuses("file_list", args{"glob": "[a"}, "not valid")
 }
 

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"errand/tools"
 	"errand/tools/connection"
 	"errand/tools/files"
+	"errand/tools/files/disk"
 	"errand/tools/guard"
 )
 
@@ -105,7 +107,9 @@ func (u *uploader) run(ctx context.Context, call *tools.Call, in input) (output,
 		return output{}, err
 	}
 	file, err := files.Open(call.Env, in.Path)
-	if err != nil {
+	if errors.Is(err, disk.ErrFolder) {
+		return output{}, fmt.Errorf("%w, or first pack it with shell, as in tar czf NAME.tar.gz FOLDER", err)
+	} else if err != nil {
 		return output{}, err
 	}
 	defer file.Close()

@@ -174,6 +174,9 @@ func TestRefusals(t *testing.T) {
 	if _, err := r.upload(t.Context(), nil, "../f"); err == nil || !strings.Contains(err.Error(), "without ..") {
 		t.Errorf("with ..: %v", err)
 	}
+	if _, err := must(r.tool.Bind([]byte(`{"path":".","connection":"nas","to":"all"}`))).Run(t.Context(), r.call); err == nil || !strings.Contains(err.Error(), "pack it") {
+		t.Errorf("with a folder: %v", err)
+	}
 	wrong, signer := sshtest.NewKey()
 	for secret, want := range map[string]string{
 		string(wrong): "cannot sign in", string(wrong[:100]): "whole OpenSSH key",

@@ -80,7 +80,7 @@ steps:
     tool: think
     args: {prompt: Give the meeting's start and end, input: "${{ page.text }}", schema: {type: object, properties: {start: {type: string}, end: {type: string}}}}
   - {id: add, title: Add it, tool: calendar_create, args: {summary: Residents' meeting, start: "${{ when.value.start }}", end: "${{ when.value.end }}"}}`,
-	Value: `{"start": "2030-03-12T19:00", "end": "2030-03-12T20:30"}`, Seen: events, Want: `2030-03-12T19:00[^}]*"recurring":false`,
+	Value: `{"start": "2030-03-12T19:00", "end": "2030-03-12T20:30"}`, Seen: events, Want: `"recurring":false,"start":"2030-03-12T19:00`,
 }, {
 	Name: "rename", Goal: "Rename the .jpeg files in photos to .jpg, and tell me what is in the folder then",
 	Plan: `

@@ -3,6 +3,7 @@ package disk
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -28,11 +29,14 @@ func Open(root *os.Root, name string) (*os.File, fs.FileInfo, error) {
 	return f, info, nil
 }
 
+// ErrFolder is wrapped where a file was wanted.
+var ErrFolder = errors.New("it is a folder")
+
 // Regular refuses anything but an ordinary file.
 func Regular(name string, mode fs.FileMode) error {
 	switch {
 	case mode.IsDir():
-		return fmt.Errorf("%w %q: it is a folder; name a file in it", ErrPath, name)
+		return fmt.Errorf("%w %q: %w; name a file in it", ErrPath, name, ErrFolder)
 	case !mode.IsRegular():
 		return fmt.Errorf("%w %q: it is not an ordinary file", ErrPath, name)
 	}
