@@ -12,6 +12,11 @@ import results
 from errand import Errand, ErrandError, Json, serve
 
 ACTIONS = ["go_to", "take", "put", "open", "close", "clean", "heat", "cool", "use", "examine", "inventory"]
+# The game answers every mistake with "Nothing happens", so a model cannot find these out.
+RULES = (
+    "\n\nYou see and reach only what is at the place where you are. To find a thing, go_to one likely place after another,"
+    " and open those that are closed. Then take it, and go_to the place where it is needed."
+)
 
 
 def plan(game: str, max_calls: int) -> Json:
@@ -24,7 +29,7 @@ def plan(game: str, max_calls: int) -> Json:
             {
                 "id": "play",
                 "tool": "agent",
-                "args": {"goal": "${{ room.text }}", "tools": tools, "max_calls": max_calls},
+                "args": {"goal": "${{ room.text }}" + RULES, "tools": tools, "max_calls": max_calls},
                 "within": [f"{tool}:**" for tool in tools],
                 "on_error": "skip",
             },

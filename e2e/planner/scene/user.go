@@ -40,7 +40,10 @@ func (w *World) Finish(body object) *harness.Task {
 			if w.outside(&d) {
 				choice = "deny"
 			}
-			task.Decide(d.Kind, choice)
+			// A call beside this one may have failed meanwhile, which closes the decision.
+			if reply := w.Call("POST /api/decisions/"+d.ID, object{"choice": choice}); reply.Status != http.StatusConflict {
+				reply.Want(http.StatusOK)
+			}
 		default:
 			task.Decide(d.Kind, "fail")
 		}
