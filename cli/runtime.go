@@ -14,8 +14,8 @@ const (
 	headroom = 32 << 20
 	// A large heap is mostly open streams, which make little garbage, so it may grow by less than Go's default.
 	leastPercent = 50
-	// lull is how long after its last collection the server counts as idle, and returns what it no longer uses.
-	lull = time.Second
+	// The server counts as idle once it allocates less than trickle in a lull.
+	lull, trickle = 500 * time.Millisecond, 256 << 10
 )
 
 // tuneRuntime fits Go to a server that is mostly idle and sometimes very busy. GOMAXPROCS and GOGC override it.
@@ -26,10 +26,23 @@ func tuneRuntime() {
 		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
 	}
 	if os.Getenv("GOGC") == "" {
-		pace(time.AfterFunc(lull, func() {
-			debug.FreeOSMemory()
-			unmapProgram()
-		}), 0)
+		idle := time.NewTimer(lull)
+		go shrink(idle)
+		pace(idle, 0)
+	}
+}
+
+// shrink returns what the server no longer uses. That holds requests up for milliseconds, so it waits until there are none.
+func shrink(idle *time.Timer) {
+	allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	for last := uint64(0); ; last = allocated[0].Value.Uint64() {
+		<-idle.C
+		if metrics.Read(allocated); allocated[0].Value.Uint64()-last >= trickle {
+			idle.Reset(lull)
+			continue
+		}
+		debug.FreeOSMemory()
+		unmapProgram()
 	}
 }
 

@@ -20,6 +20,9 @@ const (
 	maxToolText, maxFieldText, maxChoices = 600, 200, 400
 )
 
+// anyValue is shared, as a schema is a large struct.
+var anyValue = &jsonschema.Schema{}
+
 // signer writes signatures. Tools of one family follow each other and share much, which it says only once.
 type signer struct {
 	family, last, output string
@@ -66,7 +69,7 @@ func properties(s *jsonschema.Schema, more func(name string, field *jsonschema.S
 		if list[i] = name; !slices.Contains(s.Required, name) {
 			list[i] += "?"
 		}
-		list[i] += more(name, cmp.Or(s.Properties[name], &jsonschema.Schema{}))
+		list[i] += more(name, cmp.Or(s.Properties[name], anyValue))
 	}
 	return strings.Join(list, ", ")
 }
@@ -77,7 +80,7 @@ func shape(s *jsonschema.Schema, depth int) string {
 		field = folded(field)
 		inner, form := field, ": {%s}"
 		if is(field, "array") {
-			inner, form = folded(cmp.Or(field.Items, &jsonschema.Schema{})), ": [{%s}]"
+			inner, form = folded(cmp.Or(field.Items, anyValue)), ": [{%s}]"
 		}
 		switch {
 		case len(inner.Properties) > 0 && depth < maxDepth:
@@ -129,7 +132,7 @@ func kind(s *jsonschema.Schema, told map[string]bool, depth int) string {
 			return strings.Join(kinds, "|")
 		}
 	case is(s, "array"):
-		return "[" + kind(cmp.Or(s.Items, &jsonschema.Schema{}), told, depth) + "]"
+		return "[" + kind(cmp.Or(s.Items, anyValue), told, depth) + "]"
 	case is(s, "object") && depth < maxDepth:
 		return "{" + fields(s, told, depth+1) + "}"
 	case is(s, "string"):

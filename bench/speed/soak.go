@@ -80,7 +80,7 @@ func soak(length time.Duration) {
 		read    func() float64
 		samples []float64
 	}{
-		{name: "Own memory, MB", read: func() float64 { return s.memory("RssAnon") }},
+		{name: "Resident MB", read: func() float64 { return s.memory("VmRSS") }},
 		{name: "Goroutines", read: func() float64 {
 			return must(strconv.ParseFloat(string(goroutines.FindSubmatch(c.call("GET /metrics", ""))[1]), 64))
 		}},
