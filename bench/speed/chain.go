@@ -100,6 +100,6 @@ func long() {
 	short, results := workload{1, 1, 100}.race("errand")["errand"], workload{1, 1, 1000}.race("errand", "dbos")
 	own, dbos := results["errand"], results["dbos"]
 	slower, larger := own.Seconds/short.Seconds, own.Stored/short.Stored
-	report("One task of 1,000 steps", under(max(slower, larger), 12, "× of 100 steps"), bound{"ahead of DBOS", own.Seconds < dbos.Seconds},
+	report("One task of 1,000 steps", under(max(slower, larger), 12, "× of 100 steps"), bound{"ahead of DBOS in time", own.Seconds < dbos.Seconds},
 		"%.2f s and %.2f MB, %.1f× and %.1f× of 100 steps (dbos %.2f s, %.2f MB)", own.Seconds, own.Stored/1e6, slower, larger, dbos.Seconds, dbos.Stored/1e6)
 }

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/r3labs/sse/v2"
@@ -49,6 +50,19 @@ func deliver(s *server, open func(*conn) iter.Seq[[]byte], publish func()) float
 	return float64(subscribers*counts[0]) / time.Since(began).Seconds()
 }
 
+// dialNarrow opens a connection that fills early. The kernel sizes the sender's buffer by the segment, and with
+// loopback's it would take in the whole stream, so that the server never had to wait.
+func dialNarrow(s *server) *conn {
+	dialer := net.Dialer{Control: func(_, _ string, raw syscall.RawConn) error {
+		return raw.Control(func(fd uintptr) {
+			check(syscall.SetsockoptInt(int(fd), syscall.IPPROTO_TCP, syscall.TCP_MAXSEG, 536))
+		})
+	}}
+	c := must(dialer.Dial("tcp", s.addr))
+	check(c.(*net.TCPConn).SetReadBuffer(2048))
+	return &conn{Conn: c}
+}
+
 // fanoutErrand follows a task of 2,000 steps as it runs, and saves its events in a file.
 func fanoutErrand(stall bool, file string) float64 {
 	s := launch(newFolder())
@@ -57,9 +71,8 @@ func fanoutErrand(stall bool, file string) float64 {
 	defer c.Close()
 	t := c.submit(`{"plan":` + chainPlan(0, 2000) + `}`)
 	if stall {
-		stalled := s.dial()
+		stalled := dialNarrow(s)
 		defer stalled.Close()
-		check(stalled.Conn.(*net.TCPConn).SetReadBuffer(2048))
 		stalled.ask("GET /api/tasks/"+t.ID+"/events", "text/event-stream", "")
 	}
 	rate := deliver(s, func(c *conn) iter.Seq[[]byte] { return c.follow(t) }, func() { c.approve(t) })

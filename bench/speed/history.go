@@ -57,7 +57,7 @@ func history() {
 	get("List", func(*storedTasks) string { return "/api/tasks" })
 	get("Search for a word in every task", func(*storedTasks) string { return "/api/tasks?q=invoice" })
 	get("Search for a word in one task", func(*storedTasks) string { return fmt.Sprint("/api/tasks?q=n", 9000+random.IntN(1000), "+invoice") })
-	// The worst case, for which an index of words must read every match of both.
+	// An index of words must read every match of both, so this grows with the tasks and is given no bound.
 	small, large := timed(100, ask(`"items":[]`, func(*storedTasks) string { return "/api/tasks?q=topic3+topic4" }))
 	report("Search for two words, each in 5% of 100,000 tasks and never together", bound{}, bound{}, "%.2f ms, %.2f× of 10,000", large, large/small)
 	get("Open", func(s *storedTasks) string { return "/api/tasks/" + s.ids[random.IntN(len(s.ids))] })
