@@ -30,37 +30,31 @@ func fill(n int) *storedTasks {
 
 func history() {
 	sizes, random := []*storedTasks{fill(10_000), fill(100_000)}, rand.New(rand.NewPCG(1, 2))
-	// timed times the two sizes in turn.
-	timed := func(tries int, try func(*storedTasks) time.Duration) (small, large float64) {
+	// compare times the two sizes in turn.
+	compare := func(measure string, tries int, try func(*storedTasks) time.Duration) {
 		var samples [2][]time.Duration
 		for i := range 2 * tries {
 			samples[i%2] = append(samples[i%2], try(sizes[i%2]))
 		}
-		return ms(median(samples[0])), ms(median(samples[1]))
-	}
-	compare := func(measure string, tries int, try func(*storedTasks) time.Duration) {
-		small, large := timed(tries, try)
+		small, large := ms(median(samples[0])), ms(median(samples[1]))
 		report(measure+", with 100,000 tasks stored", under(large/small, 2, "× of 10,000"), bound{"flat, within 20%", large/small <= 1.2}, "%.2f ms, %.2f×", large, large/small)
 	}
-	ask := func(want string, path func(*storedTasks) string) func(*storedTasks) time.Duration {
-		return func(s *storedTasks) time.Duration {
+	get := func(measure, want string, path func(*storedTasks) string) {
+		compare(measure, 100, func(s *storedTasks) time.Duration {
 			c, route := s.dial(), "GET "+path(s)
 			defer c.Close()
 			began := time.Now()
 			expect(c.call(route, ""), want)
 			return time.Since(began)
-		}
+		})
 	}
-	get := func(measure string, path func(*storedTasks) string) {
-		compare(measure, 100, ask("Compare invoice", path))
-	}
-	get("List", func(*storedTasks) string { return "/api/tasks" })
-	get("Search for a word in every task", func(*storedTasks) string { return "/api/tasks?q=invoice" })
-	get("Search for a word in one task", func(*storedTasks) string { return fmt.Sprint("/api/tasks?q=n", 9000+random.IntN(1000), "+invoice") })
-	// An index of words must read every match of both, so this grows with the tasks and is given no bound.
-	small, large := timed(100, ask(`"items":[]`, func(*storedTasks) string { return "/api/tasks?q=topic3+topic4" }))
-	report("Search for two words, each in 5% of 100,000 tasks and never together", bound{}, bound{}, "%.2f ms, %.2f× of 10,000", large, large/small)
-	get("Open", func(s *storedTasks) string { return "/api/tasks/" + s.ids[random.IntN(len(s.ids))] })
+	const some = "Compare invoice"
+	get("List", some, func(*storedTasks) string { return "/api/tasks" })
+	get("Search for a word in every task", some, func(*storedTasks) string { return "/api/tasks?q=invoice" })
+	get("Search for a word in one task", some, func(*storedTasks) string { return fmt.Sprint("/api/tasks?q=n", 9000+random.IntN(1000), "+invoice") })
+	// The worst case, for which an index of words reads every match of both.
+	get("Search for two words that are each in 5% of tasks and never together", `"items":[]`, func(*storedTasks) string { return "/api/tasks?q=topic3+topic4" })
+	get("Open", some, func(s *storedTasks) string { return "/api/tasks/" + s.ids[random.IntN(len(s.ids))] })
 	compare("Start", 9, func(s *storedTasks) (took time.Duration) {
 		s.stop()
 		s.server, took = timeStart(s.dir)
