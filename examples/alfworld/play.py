@@ -14,8 +14,8 @@ from errand import Errand, ErrandError, Json, serve
 ACTIONS = ["go_to", "take", "put", "open", "close", "clean", "heat", "cool", "use", "examine", "inventory"]
 # The game answers every mistake with "Nothing happens", so a model cannot find these out.
 RULES = (
-    "\n\nYou see and reach only what is at the place where you are. To find a thing, go_to one likely place after another,"
-    " and open those that are closed. Then take it, and go_to the place where it is needed."
+    "\n\nYou see and reach only what is at the place where you are. To find a thing, go_to one likely place"
+    " after another, and open those that are closed. Then take it, and go_to the place where it is needed."
 )
 
 
