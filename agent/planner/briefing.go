@@ -85,8 +85,9 @@ func plannerBriefings(offers []gate.Offer, reviewing, structured bool) (all []br
 	external := slices.ContainsFunc(offers, func(o gate.Offer) bool { return o.External() })
 	propose, accept := proposePlan(), acceptResult()
 	accept.Withheld = !reviewing
+	var shown []model.Message
 	if structured {
-		propose.Strict = strictPlan(offers)
+		propose.Strict, shown = strictPlan(offers), examples(offers)
 	}
 	for d := described; d <= bare; d++ {
 		b := briefing{system: strings.Replace(plannerPrompt, "TOOLS", catalogue(offers, d), 1)}
@@ -101,7 +102,7 @@ func plannerBriefings(offers []gate.Offer, reviewing, structured bool) (all []br
 			b.functions = append(b.functions, accept)
 		}
 		if structured {
-			b.system, b.examples = b.system+examplesNote, examples(offers)
+			b.system, b.examples = b.system+examplesNote, shown
 			b = b.signed()
 		}
 		all = append(all, b)

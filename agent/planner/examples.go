@@ -57,12 +57,9 @@ func (e example) steps() (steps []plan.Step) {
 
 func (e example) messages() []model.Message {
 	said := []model.Message{{Role: model.User, Text: exampleSetting + " The user's location: Lyon.\nThe user's connections: box (sftp server).\n\n" + e.User}}
-	call := func(thought, name string, args any, seen string) {
+	call := func(thought, name string, args any) {
 		written, _ := journal.Marshal(args) // it came from JSON
 		said = append(said, model.Message{Role: model.Assistant, Text: thought, Calls: []model.Call{{Name: name, Args: string(written)}}})
-		if seen != "" {
-			said = append(said, model.Message{Role: model.Tool, Name: name, Text: seen})
-		}
 	}
 	if e.Steps != nil {
 		// The summary repeats the request, because such a model copies well, and drifts to another subject as soon as it writes freely.
@@ -70,10 +67,11 @@ func (e example) messages() []model.Message {
 			Summary string          `json:"summary"`
 			Steps   json.RawMessage `json:"steps"`
 			Result  string          `json:"result,omitempty"`
-		}{e.User, e.Steps, e.Result}, e.report())
+		}{e.User, e.Steps, e.Result})
+		said = append(said, model.Message{Role: model.Tool, Name: machine.ProposePlan, Text: e.report()})
 	}
 	if e.Answer == "" {
-		call("The request is met.", machine.AcceptResult, struct{}{}, "")
+		call("The request is met.", machine.AcceptResult, struct{}{})
 		return said
 	}
 	return append(said, model.Message{Role: model.Assistant, Text: e.Answer, Opaque: model.Thought("I can answer now.")})

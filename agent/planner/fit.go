@@ -69,11 +69,12 @@ func (p *prompt) send(ctx context.Context, client *model.Client, onText, onThoug
 func (p *prompt) fit(budget int) (model.Request, string, error) {
 	c := cuts{history: len(p.history), room: mostRoom}
 	// A briefing that leaves no room to work in would only be given up a turn later, and the cache with it.
-	for c.briefing < len(p.briefings)-1 && p.briefings[c.briefing].request(nil).Tokens() > budget*4/5 {
+	last := len(p.briefings) - 1
+	crowds := func(b briefing) bool { return b.request(nil).Tokens() > budget*4/5 }
+	for c.briefing < last && crowds(p.briefings[c.briefing]) {
 		c.briefing++
 	}
-	b := p.briefings[c.briefing]
-	c.noExamples = b.examples != nil && b.request(nil).Tokens() > budget*4/5
+	c.noExamples = c.briefing == last && p.briefings[last].examples != nil && crowds(p.briefings[last])
 	for {
 		request, err := p.render(c)
 		if err != nil || request.Tokens() <= budget {
@@ -84,7 +85,7 @@ func (p *prompt) fit(budget int) (model.Request, string, error) {
 			c.room /= 2
 		case c.history > 1:
 			c.history /= 2
-		case c.briefing < min(len(p.briefings)-1, int(listed)):
+		case c.briefing < min(last, int(listed)):
 			c.briefing++
 		case c.room > leastRoom:
 			c.room /= 2
@@ -92,7 +93,7 @@ func (p *prompt) fit(budget int) (model.Request, string, error) {
 			c.history = 0
 		case next > c.skipped:
 			c.skipped = next
-		case c.briefing < len(p.briefings)-1:
+		case c.briefing < last:
 			c.briefing++
 		case c.message == 0:
 			c.message = mostMessage
