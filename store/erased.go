@@ -28,7 +28,7 @@ func (db *DB) DeleteTask(ctx context.Context, task Task, note, audit []byte) err
 			t.exec(`INSERT INTO erased_tasks SELECT ?, ?, name, ? FROM users WHERE name = ?`, task.ID, task.N, string(audit), task.Owner),
 			t.exec(`DELETE FROM journal WHERE task = ?`, task.N),
 			t.exec(`DELETE FROM blobs WHERE task = ?`, task.N),
-			t.exec(`DELETE FROM task_words WHERE rowid = ?`, task.N),
+			t.unindexTask(task.N),
 			t.exec(`UPDATE tasks SET latest = TRUE WHERE n = (SELECT max(n) FROM tasks WHERE conversation = ?)`, task.Conversation),
 		)
 	})

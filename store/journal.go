@@ -108,8 +108,8 @@ func (t *tx) project(c *Commit, task *Task) (err error) {
 		c.Queued = task.Phase == ready || task.Phase == doomed
 	}
 	if c.Changed && c.Task.N != 0 {
-		err = t.exec(`UPDATE tasks SET status = ?, phase = ?, priority = ?, answer = ?, unindexed = unindexed OR ? WHERE n = ?`,
-			task.Status, task.Phase, task.Priority, task.Answer, task.Answer != "", task.N)
+		err = t.exec(`UPDATE tasks SET status = ?, phase = ?, priority = ?, answer = ?, unindexed = unindexed OR status <> ? OR ? WHERE n = ?`,
+			task.Status, task.Phase, task.Priority, task.Answer, task.Status, task.Answer != "", task.N)
 		if err == nil && task.Phase == Ended {
 			c.Queued, err = t.unblock(task.N)
 		}

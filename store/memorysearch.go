@@ -36,7 +36,7 @@ func (db *DB) FindMemories(ctx context.Context, q MemoryQuery) ([]Memory, error)
 	}
 	var terms []string
 	for _, word := range q.Words {
-		terms = append(terms, `words: "`+strings.ReplaceAll(spaced(word), `"`, `""`)+`"`)
+		terms = append(terms, `words: `+phrase(spaced(word)))
 	}
 	ids, whole, err := db.meetings(ctx, terms, orLast(q.Before))
 	if err != nil {

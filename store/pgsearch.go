@@ -10,7 +10,7 @@ import (
 
 const (
 	taskHitsPostgres = `(SELECT rowid AS hit FROM task_words WHERE owner = ? AND words @@ to_tsquery('errand', ?)) AS hits
-		JOIN tasks ON n = hit`
+		JOIN tasks ON n = hit WHERE hit < ?`
 	indexMemoryPostgres = `INSERT INTO memory_index (rowid, tags, words) VALUES (?, string_to_array(?, ' '), to_tsvector('errand', ?))`
 
 	// maxWords keeps a text's index entry under PostgreSQL's limit of 1 MB.
@@ -54,7 +54,7 @@ func (t *tx) indexTasksPostgres() error {
 	}
 	texts, err := all(context.Background(), t, func(x *text) []any { return []any{&x.N, &x.Words} },
 		`UPDATE tasks SET unindexed = FALSE WHERE n IN (SELECT n FROM tasks WHERE unindexed ORDER BY n LIMIT ?)
-		RETURNING n, CASE WHEN title = goal THEN '' ELSE title || ' ' END || goal || ' ' || answer`, indexBatchPostgres)
+		RETURNING n, `+taskText, indexBatchPostgres)
 	if err != nil {
 		return err
 	}

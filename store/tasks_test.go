@@ -17,7 +17,7 @@ func TestListsChooseAndPage(t *testing.T) {
 		add(t, db, "e", "bob", func(c *store.Commit) { c.Task.Workspace = "ann" })
 		for filter, want := range map[store.TaskFilter]string{
 			{}: "c b a", {Before: b.N}: "a", {Status: "succeeded"}: "a", {Status: "waiting"}: "b",
-			{Conversation: "a"}: "b a", {Routine: "r"}: "c", {Latest: true}: "c b", {Workspace: "ann"}: "d c b a",
+			{Conversation: "a"}: "b a", {Routine: "r"}: "c", {Latest: true}: "c b", {Workspace: "ann", Pool: true}: "d c b a",
 		} {
 			filter.Owner, filter.Limit = "ann", 9
 			if got := ids(db.Tasks(ctx, filter)); got != want {

@@ -15,16 +15,17 @@ import (
 type conn struct {
 	net.Conn
 	in, body *bufio.Reader
+	token    string
 }
 
 func (s *server) dial() *conn {
 	c := must(net.Dial("tcp", s.addr))
-	return &conn{c, bufio.NewReaderSize(c, 16<<10), bufio.NewReaderSize(nil, 34<<10)}
+	return &conn{c, bufio.NewReaderSize(c, 16<<10), bufio.NewReaderSize(nil, 34<<10), token}
 }
 
 func (c *conn) ask(route, accept, body string) {
 	must(fmt.Fprintf(c, "%s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nAccept: %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s",
-		route, token, accept, len(body), body))
+		route, c.token, accept, len(body), body))
 }
 
 func (c *conn) send(route, accept, body string) io.Reader {

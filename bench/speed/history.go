@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -11,10 +12,13 @@ import (
 type storedTasks struct {
 	*server
 	ids []string
+	// agent is a token that made only the oldest tasks.
+	agent string
 }
 
 func fill(n int) *storedTasks {
-	s := &storedTasks{launch(newFolder()), make([]string, n)}
+	s := &storedTasks{server: launch(newFolder()), ids: make([]string, n)}
+	s.fillOldest()
 	drive(s.server, n, 64, func(c *conn, i int) {
 		goal := fmt.Sprintf("Compare invoice n%d with topic%d and list%d", i, i%20, i%97)
 		created := until(c.stream("POST /api/tasks", `{"approve":true,"goal":"`+goal+`","plan":`+chainPlan(i, 1)+`}`), "task.finished")
@@ -28,6 +32,20 @@ func fill(n int) *storedTasks {
 	return s
 }
 
+// fillOldest makes the few tasks that each filter chooses, as far back as they can lie.
+func (s *storedTasks) fillOldest() {
+	c := s.dial()
+	defer c.Close()
+	var made struct{ Token string }
+	check(json.Unmarshal(c.call("POST /api/users/admin/tokens", `{"name":"agent"}`), &made))
+	c.call("POST /api/workspaces", `{"name":"attic","path":"`+newFolder()+`","members":["user:admin"]}`)
+	s.agent, c.token = made.Token, made.Token
+	for i := range 3 {
+		t := c.submit(`{"goal":"Compare invoice","workspace":"attic","plan":` + chainPlan(i, 1) + `}`)
+		c.call("POST /api/tasks/"+t.ID+"/cancel", "")
+	}
+}
+
 func history() {
 	sizes, random := []*storedTasks{fill(10_000), fill(100_000)}, rand.New(rand.NewPCG(1, 2))
 	// compare times the two sizes in turn.
@@ -39,22 +57,28 @@ func history() {
 		small, large := ms(median(samples[0])), ms(median(samples[1]))
 		report(measure+", with 100,000 tasks stored", under(large/small, 2, "× of 10,000"), bound{"flat, within 20%", large/small <= 1.2}, "%.2f ms, %.2f×", large, large/small)
 	}
-	get := func(measure, want string, path func(*storedTasks) string) {
-		compare(measure, 100, func(s *storedTasks) time.Duration {
-			c, route := s.dial(), "GET "+path(s)
+	ask := func(measure, want string, prepare func(*storedTasks, *conn) (path string)) {
+		compare(measure, 300, func(s *storedTasks) time.Duration {
+			c := s.dial()
 			defer c.Close()
-			began := time.Now()
+			route, began := "GET /api/tasks"+prepare(s, c), time.Now()
 			expect(c.call(route, ""), want)
 			return time.Since(began)
 		})
 	}
-	const some = "Compare invoice"
-	get("List", some, func(*storedTasks) string { return "/api/tasks" })
-	get("Search for a word in every task", some, func(*storedTasks) string { return "/api/tasks?q=invoice" })
-	get("Search for a word in one task", some, func(*storedTasks) string { return fmt.Sprint("/api/tasks?q=n", 9000+random.IntN(1000), "+invoice") })
-	// The worst case, for which an index of words reads every match of both.
-	get("Search for two words that are each in 5% of tasks and never together", `"items":[]`, func(*storedTasks) string { return "/api/tasks?q=topic3+topic4" })
-	get("Open", some, func(s *storedTasks) string { return "/api/tasks/" + s.ids[random.IntN(len(s.ids))] })
+	get := func(measure, want, query string) {
+		ask(measure, want, func(*storedTasks, *conn) string { return query })
+	}
+	const some, none = "Compare invoice", `"items":[]`
+	get("List", some, "")
+	get("List the three oldest by their workspace", some, "?workspace=attic")
+	ask("List them with the token that made them", some, func(s *storedTasks, c *conn) string { c.token = s.agent; return "" })
+	get("Search for a word in every task", some, "?q=invoice")
+	get("The same among the three cancelled ones", some, "?q=invoice&status=cancelled")
+	ask("The same with a word that one task has", some, func(*storedTasks, *conn) string { return fmt.Sprint("?q=invoice+n", random.IntN(10_000)) })
+	get("Search for two words that are each in 5% of tasks and never together", none, "?q=topic3+topic4")
+	get("The same with a word in every task", none, "?q=invoice+topic3+topic4")
+	ask("Open", some, func(s *storedTasks, _ *conn) string { return "/" + s.ids[random.IntN(len(s.ids))] })
 	compare("Start", 9, func(s *storedTasks) (took time.Duration) {
 		s.stop()
 		s.server, took = timeStart(s.dir)
