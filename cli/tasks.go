@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -69,7 +70,7 @@ func statusFlag(cmd *cobra.Command) *string {
 // subject is a task's request or, for a supplied plan, that plan's summary.
 func subject(task agent.Task) string {
 	if task.Goal == "" && task.Plan != nil {
-		task.Goal = task.Plan.Summary
+		task.Goal = cmp.Or(task.Plan.Summary, "A supplied plan")
 	}
 	return terminal.Brief(task.Goal, 60)
 }

@@ -63,6 +63,29 @@ func TestBootstrap(t *testing.T) {
 	}
 }
 
+func TestAStartBringsNoEndedTokenBack(t *testing.T) {
+	ctx := t.Context()
+	_, dir := start(t, t.TempDir())
+	first, err := dir.Bootstrap(ctx, "")
+	must(t, err)
+	must(t, dir.AddUser(ctx, store.User{Name: "ann", Role: store.Viewer}))
+	ended := []string{first}
+	for _, name := range []string{"revoked", "of a deleted user"} {
+		secret, err := dir.AddToken(ctx, store.Token{User: "ann", Name: name})
+		must(t, err)
+		ended = append(ended, secret)
+	}
+	must(t, dir.Revoke(ctx, dir.View().Token("admin", accounts.FirstToken)))
+	must(t, dir.Revoke(ctx, dir.View().Token("ann", "revoked")))
+	must(t, dir.DeleteUser(ctx, "ann"))
+	for i, secret := range ended {
+		_, err := dir.Bootstrap(ctx, secret)
+		if u, _ := dir.View().Authenticate(store.APIToken, secret); u != nil || err != nil {
+			t.Errorf("token %d is that of %v, with the error %v", i, u, err)
+		}
+	}
+}
+
 func TestALinkFromAnotherProcessWorksOnce(t *testing.T) {
 	root := t.TempDir()
 	_, dir := start(t, root)

@@ -82,12 +82,17 @@ func (d *Directory) AddToken(ctx context.Context, t store.Token) (secret string,
 	if t.Expired() {
 		return "", Invalid("the token would have expired at %s: choose a time in the future", t.Expires.Format(time.RFC3339))
 	}
-	secret = newToken()
-	return secret, d.install(ctx, t, store.APIToken, secret, false)
+	return d.makeToken(ctx, t, false)
 }
 
-// newToken has a prefix so that people and secret scanners can tell what it is.
-func newToken() string { return "errand_" + rand.Text() }
+// makeToken installs a new secret. Its prefix lets people and secret scanners tell what it is.
+func (d *Directory) makeToken(ctx context.Context, t store.Token, replace bool) (string, error) {
+	secret := "errand_" + rand.Text()
+	if err := d.db.NoteMadeToken(ctx, digest(secret)); err != nil {
+		return "", err
+	}
+	return secret, d.install(ctx, t, store.APIToken, secret, replace)
+}
 
 func (d *Directory) install(ctx context.Context, t store.Token, kind, secret string, replace bool) error {
 	t.Kind, t.Hash, t.Created = kind, digest(secret), time.Now()
