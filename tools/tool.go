@@ -32,9 +32,10 @@ type Tool struct {
 	Info
 	Input, Output *jsonschema.Schema
 
-	hash   string
-	schema func() (*jsonschema.Resolved, error)
-	bind   func(args json.RawMessage) (Bound, error)
+	definition []byte
+	hash       string
+	schema     func() (*jsonschema.Resolved, error)
+	bind       func(args json.RawMessage) (Bound, error)
 }
 
 // Info is the part of a definition that does not depend on its Go types.
@@ -85,7 +86,8 @@ func Define[In, Out any](s Spec[In, Out]) *Tool {
 	if s.Refine != nil {
 		s.Refine(t.Input)
 	}
-	sum := sha256.Sum256(t.Definition())
+	t.definition, _ = json.Marshal([]any{t.Name, t.Description, t.Effect, t.Input, t.Output}) // schemas came from JSON or from types
+	sum := sha256.Sum256(t.definition)
 	t.hash = hex.EncodeToString(sum[:16])
 	t.schema = sync.OnceValues(func() (*jsonschema.Resolved, error) { return t.Input.Resolve(nil) })
 	t.bind = func(args json.RawMessage) (Bound, error) {
@@ -107,10 +109,7 @@ func schemaOf[T any](given *jsonschema.Schema) *jsonschema.Schema {
 }
 
 // Definition is the content that Hash identifies.
-func (t *Tool) Definition() []byte {
-	b, _ := json.Marshal([]any{t.Name, t.Description, t.Effect, t.Input, t.Output}) // schemas came from JSON or from types
-	return b
-}
+func (t *Tool) Definition() []byte { return t.definition }
 
 // Hash identifies the definition's content.
 func (t *Tool) Hash() string { return t.hash }

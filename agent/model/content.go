@@ -45,7 +45,7 @@ func toTools(functions []Function) []llms.Tool {
 	var out []llms.Tool
 	for _, f := range functions {
 		out = append(out, llms.Tool{Type: "function", Function: &llms.FunctionDefinition{
-			Name: f.Name, Description: f.Description, Parameters: f.parameters(describeAny),
+			Name: f.Name, Description: f.Description, Parameters: f.written(),
 		}})
 	}
 	return out

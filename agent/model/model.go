@@ -51,7 +51,7 @@ type Message struct {
 	Name   string `json:"name,omitempty"`
 }
 
-// Function is something that the model may call. Nil Parameters means that it takes none.
+// Function is something that the model may call. Nil Parameters means that it takes none. They must not change once used.
 type Function struct {
 	Name, Description string
 	Parameters        *jsonschema.Schema

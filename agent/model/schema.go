@@ -2,10 +2,12 @@ package model
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"slices"
 
 	"github.com/google/jsonschema-go/jsonschema"
+	lru "github.com/hashicorp/golang-lru/v2"
 )
 
 // A schema for "any value" is written as true, and both llama.cpp and Ollama refuse a request that holds one.
@@ -51,4 +53,17 @@ func (f Function) parameters(spellAny func(*jsonschema.Schema)) *jsonschema.Sche
 		s.Properties = map[string]*jsonschema.Schema{}
 	}
 	return spell(&s, spellAny)
+}
+
+// A turn counts its functions' tokens several times and then sends them, and most are those of the turn before.
+var writtenSchemas, _ = lru.New[*jsonschema.Schema, json.RawMessage](256) // fails only for a size below one
+
+// written is the parameters as a model reads them.
+func (f Function) written() json.RawMessage {
+	text, ok := writtenSchemas.Get(f.Parameters)
+	if !ok {
+		text = encode(f.parameters(describeAny))
+		writtenSchemas.Add(f.Parameters, text)
+	}
+	return text
 }

@@ -41,7 +41,7 @@ func (f Function) shown() string {
 	if f.Signature != "" || f.Parameters == nil || len(f.Parameters.Properties) == 0 {
 		return f.Signature
 	}
-	return string(encode(f.parameters(describeAny)))
+	return string(f.written())
 }
 
 // move is a reply in structured mode.

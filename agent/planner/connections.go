@@ -3,6 +3,7 @@ package planner
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -74,10 +75,10 @@ func withoutIdle(offers []gate.Offer, list []connection.Connection) []gate.Offer
 		default:
 			continue
 		}
-		tool := *offer.Tool
-		tool.Input = tool.Input.CloneSchemas()
-		delete(tool.Input.Properties, idle)
-		tool.Input.PropertyOrder = slices.DeleteFunc(slices.Clone(tool.Input.PropertyOrder), func(name string) bool { return name == idle })
+		tool, input := *offer.Tool, *offer.Input
+		tool.Input, input.Properties = &input, maps.Clone(input.Properties)
+		delete(input.Properties, idle)
+		input.PropertyOrder = slices.DeleteFunc(slices.Clone(input.PropertyOrder), func(name string) bool { return name == idle })
 		offers[i].Tool = &tool
 	}
 	return offers
