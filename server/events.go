@@ -35,36 +35,39 @@ func appendEvent(out, line []byte) (_, kind []byte) {
 	return append(append(append(out, "\ndata: "...), line...), '\n'), kind
 }
 
-// taskFrames numbers a task's events by their seq, and leaves out those up to after.
-func taskFrames(after int) frames {
-	return func(out []byte, e *store.Entry) ([]byte, bool) {
-		var kind []byte
-		seq := e.Seq
-		for line := range bytes.Lines(e.Events) {
-			if seq > after {
-				out, kind = appendEvent(strconv.AppendInt(append(out, "id: "...), int64(seq), 10), line)
-			}
-			seq++
+// taskStream numbers a task's events by their seq, and leaves out those up to after.
+type taskStream struct{ after int }
+
+func (s taskStream) frames(out []byte, e *store.Entry) ([]byte, bool) {
+	var kind []byte
+	seq := e.Seq
+	for line := range bytes.Lines(e.Events) {
+		if seq > s.after {
+			out, kind = appendEvent(strconv.AppendInt(append(out, "id: "...), int64(seq), 10), line)
 		}
-		return out, string(kind) == machine.TaskFinished
+		seq++
 	}
+	return out, string(kind) == machine.TaskFinished
 }
 
-// ownerFrames gives the id POS to a commit's last event and POS.N to the Nth before that, so that a client can resume within one.
-func ownerFrames(pos int64, seen int) frames {
-	return func(out []byte, e *store.Entry) ([]byte, bool) {
-		n, last := 0, e.End()-e.Seq+1
-		for line := range bytes.Lines(e.Events) {
-			if n++; e.Pos == pos && n <= seen {
-				continue
-			}
-			if out = strconv.AppendInt(append(out, "id: "...), e.Pos, 10); n < last {
-				out = strconv.AppendInt(append(out, '.'), int64(n), 10)
-			}
-			out, _ = appendEvent(out, line)
+// ownerStream gives the id POS to a commit's last event and POS.N to the Nth before that, so that a client can resume within one.
+type ownerStream struct {
+	pos  int64
+	seen int
+}
+
+func (s ownerStream) frames(out []byte, e *store.Entry) ([]byte, bool) {
+	n, last := 0, e.End()-e.Seq+1
+	for line := range bytes.Lines(e.Events) {
+		if n++; e.Pos == s.pos && n <= s.seen {
+			continue
 		}
-		return out, false
+		if out = strconv.AppendInt(append(out, "id: "...), e.Pos, 10); n < last {
+			out = strconv.AppendInt(append(out, '.'), int64(n), 10)
+		}
+		out, _ = appendEvent(out, line)
 	}
+	return out, false
 }
 
 // reachable leaves out the commits of tasks that a confined token may not see.
@@ -113,7 +116,7 @@ func (s *Server) eventRoutes(a *agent.Agent) {
 			if err != nil {
 				return nil, err
 			}
-			_, ended := taskFrames(0)(nil, &last)
+			_, ended := taskStream{}.frames(nil, &last)
 			if after, err = strconv.Atoi(in.After); err != nil || after < 0 || after > last.End() && !ended {
 				return nil, in.unknown()
 			} else if ended && after >= last.End() {
@@ -121,7 +124,7 @@ func (s *Server) eventRoutes(a *agent.Agent) {
 			}
 		}
 		return &huma.StreamResponse{Body: func(c huma.Context) {
-			s.stream(humaecho.UnwrapV4(c), http.StatusOK, a.DB.FollowTask(row.ID, after), []byte{}, taskFrames(after))
+			s.stream(humaecho.UnwrapV4(c), http.StatusOK, a.DB.FollowTask(row.ID, after), []byte{}, taskStream{after}.frames)
 		}}, s.roomForStream()
 	}, streamed, func(op *huma.Operation) {
 		op.Responses["204"] = &huma.Response{Description: "The task has ended, and nothing follows that id"}
@@ -147,7 +150,7 @@ func (s *Server) eventRoutes(a *agent.Agent) {
 			cursor := a.DB.FollowOwner(caller(ctx).Name, pos-int64(min(seen, 1)))
 			// A limited token sees few of its owner's tasks, and must not keep them from being told of the rest.
 			cursor.Unattended.Store(agent.Confined(ctx) != "")
-			s.stream(humaecho.UnwrapV4(c), http.StatusOK, cursor, first, reachable(ctx, a, ownerFrames(pos, seen)))
+			s.stream(humaecho.UnwrapV4(c), http.StatusOK, cursor, first, reachable(ctx, a, ownerStream{pos, seen}.frames))
 		}}, s.roomForStream()
 	}, streamed, func(op *huma.Operation) { op.Description = "Starts from now, unless it is given an id." })
 }

@@ -165,6 +165,6 @@ func (s *Server) submitAndFollow(ctx context.Context, a *agent.Agent, ask agent.
 	}
 	return &huma.StreamResponse{Body: func(c huma.Context) {
 		c.SetHeader("Location", "/api/tasks/"+id)
-		s.stream(humaecho.UnwrapV4(c), http.StatusCreated, cursor, nil, taskFrames(0))
+		s.stream(humaecho.UnwrapV4(c), http.StatusCreated, cursor, nil, taskStream{}.frames)
 	}}, nil
 }
