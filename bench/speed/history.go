@@ -20,7 +20,7 @@ func fill(n int) *storedTasks {
 	s := &storedTasks{server: launch(newFolder()), ids: make([]string, n)}
 	s.fillOldest()
 	drive(s.server, n, 64, func(c *conn, i int) {
-		goal := fmt.Sprintf("Compare invoice n%d with topic%d and list%d", i, i%20, i%97)
+		goal := fmt.Sprintf("Compare invoice n%d with topic%d and list%d in half%d", i, i%20, i%97, i%2)
 		created := until(c.stream("POST /api/tasks", `{"approve":true,"goal":"`+goal+`","plan":`+chainPlan(i, 1)+`}`), "task.finished")
 		_, id, _ := strings.Cut(string(created), `"task":"`)
 		s.ids[i], _, _ = strings.Cut(id, `"`)
@@ -48,6 +48,7 @@ func (s *storedTasks) fillOldest() {
 
 func history() {
 	sizes, random := []*storedTasks{fill(10_000), fill(100_000)}, rand.New(rand.NewPCG(1, 2))
+	required := func(ratio float64) bound { return under(ratio, 2, "× of 10,000") }
 	// compare times the two sizes in turn.
 	compare := func(measure string, tries int, try func(*storedTasks) time.Duration) {
 		var samples [2][]time.Duration
@@ -55,7 +56,7 @@ func history() {
 			samples[i%2] = append(samples[i%2], try(sizes[i%2]))
 		}
 		small, large := ms(median(samples[0])), ms(median(samples[1]))
-		report(measure+", with 100,000 tasks stored", under(large/small, 2, "× of 10,000"), bound{"flat, within 20%", large/small <= 1.2}, "%.2f ms, %.2f×", large, large/small)
+		report(measure+", with 100,000 tasks stored", required(large/small), bound{"flat, within 20%", large/small <= 1.2}, "%.2f ms, %.2f×", large, large/small)
 	}
 	ask := func(measure, want string, prepare func(*storedTasks, *conn) (path string)) {
 		compare(measure, 300, func(s *storedTasks) time.Duration {
@@ -74,15 +75,19 @@ func history() {
 	get("List the three oldest by their workspace", some, "?workspace=attic")
 	ask("List them with the token that made them", some, func(s *storedTasks, c *conn) string { c.token = s.agent; return "" })
 	get("Search for a word in every task", some, "?q=invoice")
-	get("The same among the three cancelled ones", some, "?q=invoice&status=cancelled")
-	ask("The same with a word that one task has", some, func(*storedTasks, *conn) string { return fmt.Sprint("?q=invoice+n", random.IntN(10_000)) })
+	get("Search for it among the three cancelled ones", some, "?q=invoice&status=cancelled")
+	ask("Search for it and a word that one task has", some, func(*storedTasks, *conn) string { return fmt.Sprint("?q=invoice+n", random.IntN(10_000)) })
 	get("Search for two words that are each in 5% of tasks and never together", none, "?q=topic3+topic4")
-	get("The same with a word in every task", none, "?q=invoice+topic3+topic4")
+	get("Search for those two and a word in every task", none, "?q=invoice+topic3+topic4")
 	ask("Open", some, func(s *storedTasks, _ *conn) string { return "/" + s.ids[random.IntN(len(s.ids))] })
 	compare("Start", 9, func(s *storedTasks) (took time.Duration) {
 		s.stop()
 		s.server, took = timeStart(s.dir)
 		return took
 	})
+	// These are made to defeat the index, which must read a match for every task to find nothing. They show its limit, and have no bound.
+	required = func(float64) bound { return bound{} }
+	get("Search for two words that are each in half of the tasks and never together", none, "?q=half0+half1")
+	get("Search for `a.b` where every task has both words, never side by side", none, "?q=invoice.with")
 	stopAll()
 }
