@@ -18,7 +18,7 @@ type MemorySpace struct {
 	Workspace string `json:"workspace,omitempty"`
 }
 
-func (s MemorySpace) tag() string { return memoryTag(s.Scope, s.Owner, s.Agent, s.Workspace) }
+func (s MemorySpace) tag() string { return tag(s.Scope, s.Owner, s.Agent, s.Workspace) }
 
 // Memory is one version of a key. One without a hash records that the key was deleted.
 type Memory struct {

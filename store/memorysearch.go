@@ -4,12 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"math"
 	"strings"
-	"unicode"
 )
 
 // MemoryQuery selects current memories that are in any of the spaces and hold all of the words.
@@ -27,7 +25,7 @@ type MemoryQuery struct {
 // FindMemories returns matches, newest first. The index gives them in that order, with spaces and types
 // as words of their own, so it stops at the limit. Ranking would read every match of a common word.
 func (db *DB) FindMemories(ctx context.Context, q MemoryQuery) ([]Memory, error) {
-	tags := []string{memoryTag()} // matches nothing
+	tags := []string{tag()} // matches nothing
 	for _, space := range q.Spaces {
 		tags = append(tags, space.indexTag(q.Deleted))
 	}
@@ -36,7 +34,7 @@ func (db *DB) FindMemories(ctx context.Context, q MemoryQuery) ([]Memory, error)
 	}
 	var terms []string
 	for _, word := range q.Words {
-		terms = append(terms, `words: `+phrase(spaced(word)))
+		terms = append(terms, `words: `+phrase(word))
 	}
 	ids, whole, err := db.meetings(ctx, terms, orLast(q.Before))
 	if err != nil {
@@ -47,7 +45,7 @@ func (db *DB) FindMemories(ctx context.Context, q MemoryQuery) ([]Memory, error)
 	}
 	match := "tags: (" + strings.Join(tags, " OR ") + ")"
 	if q.Type != "" {
-		match += " AND tags: " + memoryTag(q.Type)
+		match += " AND tags: " + tag(q.Type)
 	}
 	return all(ctx, db, memoryFields, selectMemory+`WHERE m.id IN
 		(SELECT rowid FROM memory_index WHERE memory_index MATCH ? AND rowid < ? ORDER BY rowid DESC LIMIT ?) ORDER BY m.id DESC`,
@@ -59,7 +57,7 @@ func (t *tx) indexMemory(m *Memory, replaces int64, words string) error {
 		return err
 	}
 	deleted := m.Hash == ""
-	tags := m.indexTag(deleted) + " " + memoryTag(m.Type)
+	tags := m.indexTag(deleted) + " " + tag(m.Type)
 	if m.Agent != "" {
 		tags += " " + MemorySpace{Scope: m.Scope, Owner: m.Owner}.indexTag(deleted)
 	}
@@ -70,12 +68,6 @@ func (t *tx) indexMemory(m *Memory, replaces int64, words string) error {
 }
 
 func (s MemorySpace) indexTag(deleted bool) string { return fmt.Sprint(deleted) + s.tag() }
-
-// memoryTag makes one word of any names. The final digit keeps the stemmer off it.
-func memoryTag(names ...string) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", names))
-	return fmt.Sprintf("%x0", sum[:12])
-}
 
 // memoryWords is the text to index: the key, the type, and the value without JSON's escapes.
 func memoryWords(m Memory) string {
@@ -88,19 +80,6 @@ func memoryWords(m Memory) string {
 		}
 	}
 	return spaced(strings.Join(parts, " "))
-}
-
-// spaced sets apart each character of the scripts that have no spaces, so that a word is found as a phrase.
-func spaced(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		if r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai) {
-			b.WriteString(" " + string(r) + " ")
-		} else {
-			b.WriteRune(max(r, ' '))
-		}
-	}
-	return b.String()
 }
 
 func orLast(before int64) int64 { return cmp.Or(before, math.MaxInt64) }

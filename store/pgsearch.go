@@ -40,26 +40,21 @@ func plainWords(text string) string {
 func textQuery(phrases []string) string {
 	var terms []string
 	for _, phrase := range phrases {
-		if words := splitWords(phrase); len(words) > 0 {
+		if words := splitWords(spaced(phrase)); len(words) > 0 {
 			terms = append(terms, strings.Join(words, " <-> "))
 		}
 	}
 	return strings.Join(terms, " & ")
 }
 
-func (t *tx) indexTasksPostgres() error {
+func (t *tx) indexTasksPostgres(tasks []Task) error {
 	type text struct {
 		N     int64  `json:"n"`
 		Words string `json:"words"`
 	}
-	texts, err := all(context.Background(), t, func(x *text) []any { return []any{&x.N, &x.Words} },
-		`UPDATE tasks SET unindexed = FALSE WHERE n IN (SELECT n FROM tasks WHERE unindexed ORDER BY n LIMIT ?)
-		RETURNING n, `+taskText, indexBatchPostgres)
-	if err != nil {
-		return err
-	}
-	for i := range texts {
-		texts[i].Words = plainWords(texts[i].Words)
+	texts := make([]text, len(tasks))
+	for i, task := range tasks {
+		texts[i] = text{task.N, plainWords(task.words())}
 	}
 	return t.exec(`INSERT INTO task_words (rowid, owner, words) SELECT n, owner, to_tsvector('errand', words)
 		FROM json_to_recordset(?) AS texts (n BIGINT, words TEXT) JOIN tasks USING (n)
@@ -69,14 +64,10 @@ func (t *tx) indexTasksPostgres() error {
 func (db *DB) findMemoriesPostgres(ctx context.Context, spaces []string, q MemoryQuery) ([]Memory, error) {
 	where, args := `tags && string_to_array(?, ' ')`, []any{strings.Join(spaces, " ")}
 	if q.Type != "" {
-		where, args = where+` AND tags @> string_to_array(?, ' ')`, append(args, memoryTag(q.Type))
+		where, args = where+` AND tags @> string_to_array(?, ' ')`, append(args, tag(q.Type))
 	}
 	if len(q.Words) > 0 {
-		phrases := make([]string, len(q.Words))
-		for i, word := range q.Words {
-			phrases[i] = spaced(word)
-		}
-		where, args = where+` AND words @@ to_tsquery('errand', ?)`, append(args, textQuery(phrases))
+		where, args = where+` AND words @@ to_tsquery('errand', ?)`, append(args, textQuery(q.Words))
 	}
 	return all(ctx, db, memoryFields, selectMemory+`WHERE m.id IN
 		(SELECT rowid FROM memory_index WHERE `+where+` AND rowid < ? ORDER BY rowid DESC LIMIT ?) ORDER BY m.id DESC`,

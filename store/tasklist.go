@@ -49,7 +49,8 @@ func (db *DB) Tasks(ctx context.Context, f TaskFilter) ([]Task, error) {
 		}
 	}
 	pool := f
-	if pool.Token = ""; f.Workspace != "" && f.Words == "" {
+	pool.Token = ""
+	if f.Workspace != "" && f.Words == "" {
 		pool.Owner = ""
 	}
 	tasks, err := db.tasks(ctx, f)
@@ -75,8 +76,9 @@ func (db *DB) tasks(ctx context.Context, f TaskFilter) (_ []Task, err error) {
 	// Without statistics SQLite might pick a wide index. An expression keeps it from all but the narrowest.
 	narrowest := f.narrowest()
 	for _, c := range f.conditions() {
+		args = append(args, c.value)
 		// All indexes but those of a conversation and a routine begin with the owner.
-		if args = append(args, c.value); c.column == narrowest || c.column == "owner" && f.Conversation+f.Routine == "" {
+		if c.column == narrowest || c.column == "owner" && f.Conversation+f.Routine == "" {
 			from += " AND " + c.column + " = ?" + c.partial
 		} else {
 			from += " AND " + c.column + " || '' = ?"

@@ -62,12 +62,15 @@ func TestSearchFindsWordsInAnyForm(t *testing.T) {
 		add(t, db, "a", "ann", goal("Booking the Café at example.org/menu"))
 		b := add(t, db, "b", "ann", goal("Book flights to Москва"))
 		add(t, db, "c", "bob", goal("Book a café"))
+		add(t, db, "d", "ann", goal("I love pizza ❤️ and 🥑"))
+		add(t, db, "e", "ann", goal("明天东京天气怎么样"))
 		find := func(words string) string {
 			return ids(db.Tasks(t.Context(), store.TaskFilter{Owner: "ann", Words: words, Limit: 9}))
 		}
 		for words, want := range map[string]string{
 			"books": "b a", "CAFE book": "a", "the": "a", "menu": "a", "example.org": "a", "org.example": "", "москва": "b",
 			"cafe flights": "", `"book`: "b a", "book OR x": "", "!book:* &": "b a", "-": "", "\x00": "",
+			"love pizza ❤️": "d", "⚠️ ❤️ pizza": "d", "pizza 🥑 love and": "d", "东京": "e", "天气 明天": "e", "京东": "", " ": "",
 		} {
 			if got := find(words); got != want {
 				t.Errorf("%q finds %q, want %q", words, got, want)

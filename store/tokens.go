@@ -67,13 +67,3 @@ func (db *DB) TakeToken(ctx context.Context, kind, hash string) (k Token, err er
 	})
 	return k, err
 }
-
-// NoteMadeToken records for good that Errand made the token with this hash.
-func (db *DB) NoteMadeToken(ctx context.Context, hash string) error {
-	return db.exec(ctx, `INSERT INTO made_tokens (hash) VALUES (?)`, hash)
-}
-
-// MadeToken reports whether Errand once made the token with this hash.
-func (db *DB) MadeToken(ctx context.Context, hash string) (bool, error) {
-	return one(ctx, db, column[bool], `SELECT EXISTS (SELECT 1 FROM made_tokens WHERE hash = ?)`, hash)
-}

@@ -104,7 +104,7 @@ func (db *DB) memoriesAmong(ctx context.Context, ids []int64, spaces []string, q
 	}
 	kind := ""
 	if q.Type != "" {
-		kind = memoryTag(q.Type)
+		kind = tag(q.Type)
 	}
 	// CROSS JOIN keeps the order of the ids, so the limit stops the lookups.
 	return all(ctx, db, memoryFields, selectMemory+`WHERE m.id IN (SELECT ids.value FROM json_each(?) AS ids CROSS JOIN memory_index AS i ON i.rowid = ids.value

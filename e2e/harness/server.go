@@ -48,7 +48,7 @@ func New(t testing.TB, args ...string) *Server {
 	t.Helper()
 	dir := t.TempDir()
 	s := &Server{
-		Client: &Client{T: t, Token: "errand_" + rand.Text()}, Args: args, log: &Transcript{},
+		Client: &Client{T: t, Token: "test_" + rand.Text()}, Args: args, log: &Transcript{},
 		Data: filepath.Join(dir, "data"), Workspace: filepath.Join(dir, "workspace"),
 	}
 	s.useServices()

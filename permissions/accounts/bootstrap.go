@@ -18,14 +18,16 @@ const (
 // the one from an earlier start. On a first start with no token it makes one and returns it.
 func (d *Directory) Bootstrap(ctx context.Context, token string) (made string, err error) {
 	v := d.View()
-	if token = strings.TrimSpace(token); token == "" && len(v.users) > 0 || v.credentials[digest(token)] != nil {
+	if token = strings.TrimSpace(token); token == "" && len(v.users) == 0 {
+		made = newToken()
+		token = made
+	}
+	if token == "" || v.credentials[digest(token)] != nil {
 		return "", nil
 	}
 	// Client commands read the same variable, so a shell may still export a token that has been revoked since.
-	if revoked, err := d.db.MadeToken(ctx, digest(token)); err != nil {
-		return "", err
-	} else if revoked {
-		slog.Warn("ERRAND_TOKEN is a token that has been revoked, so it is ignored")
+	if len(v.users) > 0 && madeByErrand(token) {
+		slog.Warn("ERRAND_TOKEN is ignored, as it has been revoked or is another server's; unset it, or set a value of your own")
 		return "", nil
 	}
 	// Nodes of a cluster start together, so a failure is fine if another node has done the work.
@@ -34,13 +36,9 @@ func (d *Directory) Bootstrap(ctx context.Context, token string) (made string, e
 		if err != nil && (d.Reload(ctx) != nil || d.View().User(FirstUser) == nil) {
 			return "", err
 		}
-		if err != nil && token == "" {
+		if err != nil && made != "" {
 			return "", nil
 		}
 	}
-	first := store.Token{User: FirstUser, Name: FirstToken, CanApprove: true}
-	if token == "" {
-		return d.makeToken(ctx, first, true)
-	}
-	return "", d.install(ctx, first, store.APIToken, token, true)
+	return made, d.install(ctx, store.Token{User: FirstUser, Name: FirstToken, CanApprove: true}, store.APIToken, token, true)
 }

@@ -20,5 +20,6 @@ func (d *Directory) LocalToken(ctx context.Context) (string, error) {
 	if i < 0 {
 		return "", errors.New("the database has no admin; start with ERRAND_TOKEN set to make one")
 	}
-	return d.makeToken(ctx, store.Token{User: users[i].Name, Name: LocalTokenName, CanApprove: true}, true)
+	secret := newToken()
+	return secret, d.install(ctx, store.Token{User: users[i].Name, Name: LocalTokenName, CanApprove: true}, store.APIToken, secret, true)
 }

@@ -82,16 +82,16 @@ func (d *Directory) AddToken(ctx context.Context, t store.Token) (secret string,
 	if t.Expired() {
 		return "", Invalid("the token would have expired at %s: choose a time in the future", t.Expires.Format(time.RFC3339))
 	}
-	return d.makeToken(ctx, t, false)
+	secret = newToken()
+	return secret, d.install(ctx, t, store.APIToken, secret, false)
 }
 
-// makeToken installs a new secret. Its prefix lets people and secret scanners tell what it is.
-func (d *Directory) makeToken(ctx context.Context, t store.Token, replace bool) (string, error) {
-	secret := "errand_" + rand.Text()
-	if err := d.db.NoteMadeToken(ctx, digest(secret)); err != nil {
-		return "", err
-	}
-	return secret, d.install(ctx, t, store.APIToken, secret, replace)
+// newToken has a prefix so that people and secret scanners can tell what it is.
+func newToken() string { return "errand_" + rand.Text() }
+
+func madeByErrand(secret string) bool {
+	ok, _ := regexp.MatchString(`^errand_[A-Z2-7]{26,}$`, secret)
+	return ok
 }
 
 func (d *Directory) install(ctx context.Context, t store.Token, kind, secret string, replace bool) error {

@@ -4,4 +4,3 @@ DROP TABLE task_words;
 CREATE VIRTUAL TABLE task_words USING fts5 (words, tags, tokenize = 'porter unicode61 remove_diacritics 2', columnsize = 0);
 -- Without secure-delete, the words of an erased task would stay in the index. Small pages let a search skip more of a common word's matches.
 INSERT INTO task_words (task_words, rank) VALUES ('secure-delete', 1), ('pgsz', 1000);
-UPDATE tasks SET unindexed = TRUE;
