@@ -31,16 +31,14 @@ func (a *Agent) Delete(ctx context.Context, user, id string) error {
 
 // retitle takes a task's words out of its conversation's title, which its other tasks carry too.
 func (a *Agent) retitle(ctx context.Context, row store.Task) error {
-	rows, err := a.DB.Tasks(ctx, store.TaskFilter{Owner: row.Owner, Conversation: row.Conversation, Limit: 2})
-	if rows = slices.DeleteFunc(rows, func(other store.Task) bool { return other.N == row.N }); err != nil || len(rows) == 0 {
-		return err
-	}
 	own, err := a.DB.Goal(ctx, row.N)
 	if err != nil || titleOf(own) != row.Title {
 		return err
 	}
-	other, err := a.DB.Goal(ctx, rows[0].N)
-	if err == nil {
+	other, err := a.DB.OtherGoal(ctx, row)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	} else if err == nil {
 		err = a.DB.RenameConversation(ctx, row.Owner, row.Conversation, titleOf(other))
 	}
 	if err != nil {

@@ -23,13 +23,15 @@ type Conversation struct {
 
 // conversationsOf describes the conversations of some tasks, each once.
 func conversationsOf(ctx context.Context, db *store.DB, rows ...store.Task) (items []Conversation, err error) {
-	waiting, err := db.WaitingConversations(ctx, caller(ctx).Name)
-	slices.Sort(waiting)
+	var ids []string
 	for _, row := range rows {
-		if !slices.ContainsFunc(items, func(c Conversation) bool { return c.ID == row.Conversation }) {
-			_, waits := slices.BinarySearch(waiting, row.Conversation)
-			items = append(items, Conversation{row.Conversation, row.Title, row.Created, waits})
+		if !slices.Contains(ids, row.Conversation) {
+			ids, items = append(ids, row.Conversation), append(items, Conversation{ID: row.Conversation, Title: row.Title, Updated: row.Created})
 		}
+	}
+	waiting, err := db.WaitingConversations(ctx, ids)
+	for i := range items {
+		items[i].Waiting = slices.Contains(waiting, items[i].ID)
 	}
 	return items, err
 }

@@ -21,13 +21,26 @@ func conversation(ctx context.Context, from source, owner, id string) (Task, err
 	return task, nil
 }
 
+// oldest finds the task of a conversation under which its title is searched.
+const oldest = `(SELECT min(n) FROM tasks AS others WHERE others.conversation = tasks.conversation)`
+
 // RenameConversation sets a conversation's title.
 func (db *DB) RenameConversation(ctx context.Context, owner, id, title string) error {
 	return db.change(ctx, fmt.Errorf("conversation %s: %w", id, ErrNotFound),
-		`UPDATE tasks SET title = ?, unindexed = TRUE WHERE conversation = ? AND owner || '' = ?`, title, id, owner)
+		`UPDATE tasks SET title = ?, unindexed = unindexed OR n = `+oldest+` WHERE conversation = ? AND owner || '' = ?`, title, id, owner)
 }
 
-// WaitingConversations lists the owner's conversations in which a task waits for a person.
-func (db *DB) WaitingConversations(ctx context.Context, owner string) ([]string, error) {
-	return all(ctx, db, column[string], `SELECT conversation FROM tasks WHERE owner = ? AND status = 'waiting' AND status <> 'succeeded'`, owner)
+// OtherGoal returns that of the oldest other task in a task's conversation, or ErrNotFound.
+func (db *DB) OtherGoal(ctx context.Context, task Task) (string, error) {
+	return one(ctx, db, column[string], `SELECT goal FROM tasks WHERE conversation = ? AND n <> ? ORDER BY n LIMIT 1`, task.Conversation, task.N)
+}
+
+// WaitingConversations lists those of some conversations in which a task waits for a person.
+func (db *DB) WaitingConversations(ctx context.Context, ids []string) ([]string, error) {
+	among := `json_each(?)`
+	if db.pg != nil {
+		among = `json_array_elements_text(?)`
+	}
+	return all(ctx, db, column[string], `SELECT value FROM `+among+`
+		WHERE EXISTS (SELECT 1 FROM tasks WHERE conversation = value AND status = 'waiting')`, asJSON{append([]string{}, ids...)})
 }

@@ -30,6 +30,7 @@ func (db *DB) DeleteTask(ctx context.Context, task Task, note, audit []byte) err
 			t.exec(`DELETE FROM blobs WHERE task = ?`, task.N),
 			t.unindexTask(task.N),
 			t.exec(`UPDATE tasks SET latest = TRUE WHERE n = (SELECT max(n) FROM tasks WHERE conversation = ?)`, task.Conversation),
+			t.exec(`UPDATE tasks SET unindexed = TRUE WHERE n > ? AND n = (SELECT min(n) FROM tasks WHERE conversation = ?)`, task.N, task.Conversation),
 		)
 	})
 }

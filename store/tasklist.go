@@ -28,15 +28,15 @@ type condition struct{ column, value, partial string }
 // conditions lists what the filter asks of single columns, those that leave the fewest tasks first.
 func (f TaskFilter) conditions() []condition {
 	return slices.DeleteFunc([]condition{
-		{"conversation", f.Conversation, ""}, {"routine", f.Routine, " AND routine <> ''"}, {"status", f.Status, " AND status <> 'succeeded'"},
+		{"conversation", f.Conversation, ""}, {"routine", f.Routine, " AND routine <> ''"}, {"status", f.Status, ""},
 		{"token", f.Token, " AND token <> ''"}, {"workspace", f.Workspace, ""}, {"owner", f.Owner, ""},
 	}, func(c condition) bool { return c.value == "" })
 }
 
 // narrowest names the column whose index should serve the filter.
 func (f TaskFilter) narrowest() string {
-	if f.Status == "succeeded" || f.Owner == "" && f.Workspace != "" {
-		f.Status = "" // its index leaves those out, and needs an owner
+	if f.Owner == "" {
+		f.Status = "" // its index needs an owner
 	}
 	return append(f.conditions(), condition{})[0].column
 }

@@ -25,7 +25,7 @@ func TestListsChooseAndPage(t *testing.T) {
 			}
 		}
 		same(t, must(db.Task(ctx, "b")), *b)
-		same(t, must(db.WaitingConversations(ctx, "ann")), []string{"a"})
+		same(t, must(db.WaitingConversations(ctx, []string{"a", "c"})), []string{"a"})
 
 		is(t, db.RenameConversation(ctx, "bob", "a", "Mine"), store.ErrNotFound)
 		is(t, db.Append(ctx, first("f", "bob", func(c *store.Commit) { c.Task.Conversation = "a" })), store.ErrNotFound)
@@ -53,6 +53,23 @@ func TestTextMayHoldAnyBytes(t *testing.T) {
 			is(t, err, store.ErrNotFound)
 		}
 		ok(t, db.IndexTasks(t.Context()))
+	})
+}
+
+func TestATitleIsFoundOnceWhileAnyOfItsTasksIsLeft(t *testing.T) {
+	both(t, func(t *testing.T, db *store.DB) {
+		ctx, join := t.Context(), func(c *store.Commit) { c.Task.Conversation = "a" }
+		find := func(words string) string {
+			return ids(db.Tasks(ctx, store.TaskFilter{Owner: "ann", Words: words, Limit: 9}))
+		}
+		a := add(t, db, "a", "ann", func(c *store.Commit) { c.Task.Title = "Lunch" })
+		add(t, db, "b", "ann", join)
+		add(t, db, "c", "ann", join)
+		same(t, find("lunch"), "a")
+		ok(t, db.RenameConversation(ctx, "ann", "a", "Dinner"))
+		same(t, []string{find("lunch"), find("dinner")}, []string{"", "a"})
+		ok(t, db.DeleteTask(ctx, *a, []byte("gone\n"), nil))
+		same(t, find("dinner"), "b")
 	})
 }
 

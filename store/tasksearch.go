@@ -26,8 +26,9 @@ func (db *DB) indexTasks(ctx context.Context, except Phase) error {
 			return err
 		}
 		err = db.write(ctx, func(t *tx) error {
-			tasks, err := all(ctx, t, func(task *Task) []any { return append(taskFields(task), &task.Goal, &task.Answer) },
-				`UPDATE tasks SET unindexed = FALSE WHERE n IN (`+batch+`) RETURNING `+taskColumns+`, goal, answer`, except, size)
+			tasks, err := all(ctx, t, func(task *Task) []any { return append(taskFields(task), &task.Title, &task.Goal, &task.Answer) },
+				`UPDATE tasks SET unindexed = FALSE WHERE n IN (`+batch+`)
+				RETURNING `+taskColumns+`, CASE WHEN title <> goal AND n = `+oldest+` THEN title ELSE '' END, goal, answer`, except, size)
 			if err != nil {
 				return err
 			}
@@ -62,9 +63,6 @@ func (t *tx) unindexTask(n int64) error {
 
 // words is the text to index.
 func (t *Task) words() string {
-	if t.Title == t.Goal {
-		return spaced(t.Goal + " " + t.Answer)
-	}
 	return spaced(t.Title + " " + t.Goal + " " + t.Answer)
 }
 
