@@ -58,7 +58,7 @@ func rootCommand() *cobra.Command {
 	group("Tasks:", runCommand(), checkCommand(), tasksCommand(), showCommand(), watchCommand(),
 		approveCommand(), decideCommand(), cancelCommand(), undoCommand(), exportCommand())
 	group("Access:", usersCommand(), tokensCommand(), rulesCommand())
-	group("The server:", serveCommand(), workerCommand(), doctorCommand(), backupCommand(), restoreCommand(), migrateCommand(), copyDatabaseCommand())
+	group("The server:", serveCommand(), workerCommand(), doctorCommand(), backupCommand(), restoreCommand(), migrateCommand(), compactCommand(), copyDatabaseCommand())
 	root.AddCommand(&cobra.Command{
 		Use: "version", Short: "Print the version", Args: noArguments,
 		Run: func(*cobra.Command, []string) { fmt.Print(versionLine()) },

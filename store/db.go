@@ -82,6 +82,17 @@ func (db *DB) Scrub(ctx context.Context) error {
 	return err
 }
 
+// Compact writes a SQLite database anew, and holds up all writes for as long. Erasing overwrites a row where it stands,
+// but not the stray copies that SQLite leaves as it moves rows between pages, nor the words that divide an index's pages.
+func (db *DB) Compact(ctx context.Context) error {
+	if err := db.indexTasks(ctx, ""); err != nil {
+		return err
+	}
+	_, err := db.pool.ExecContext(ctx, `INSERT INTO task_words (task_words) VALUES ('rebuild');
+		INSERT INTO memory_index (memory_index) VALUES ('rebuild'); VACUUM`)
+	return errors.Join(err, db.Scrub(ctx))
+}
+
 func (db *DB) prepare(ctx context.Context, query string) (*sql.Stmt, error) {
 	if stmt, ok := db.statements.Load(query); ok {
 		return stmt.(*sql.Stmt), nil

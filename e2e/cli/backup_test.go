@@ -48,6 +48,7 @@ func TestABackupOfABusyServerRestores(t *testing.T) {
 	p.exits(0)
 	wg.Wait()
 	run(s, 1, "restore", archive).shows("another Errand is using")
+	run(s, 1, "compact").shows("another Errand is using")
 	s.Kill()
 	run(s, 1, "restore", archive).shows("already holds")
 	if err := os.RemoveAll(s.Data); err != nil {
@@ -61,6 +62,7 @@ func TestABackupOfABusyServerRestores(t *testing.T) {
 	run(s, 1, "restore", planFile(t, string(whole[:len(whole)-4]))).shows("nothing was restored")
 	run(s, 0, "restore", archive)
 	run(s, 0, "migrate").lists("up to date")
+	run(s, 0, "compact").lists("compacted")
 	s.Launch()
 
 	s.Task(unfinished.ID).Is(machine.Cancelled)
