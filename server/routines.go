@@ -92,8 +92,8 @@ func mayChange(ctx context.Context, a *agent.Agent, id string) error {
 
 func routineRoutes(api huma.API, a *agent.Agent) {
 	handle(api, "GET /api/routines", "List routines", func(ctx context.Context, in *Paging) (*reply[List[Routine]], error) {
-		all, err := a.DB.Routines(ctx, caller(ctx).Name)
-		page := paged(all, *in, func(r store.Routine) string { return r.ID }).Body
+		rows, err := a.DB.RoutinesAfter(ctx, caller(ctx).Name, in.Cursor, in.Limit+1)
+		page := paged(rows, *in, func(r store.Routine) string { return r.ID }).Body
 		var items []Routine
 		for _, r := range page.Items {
 			items = append(items, showRoutine(a, r))

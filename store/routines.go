@@ -75,6 +75,11 @@ func (db *DB) Routines(ctx context.Context, owner string) ([]Routine, error) {
 	return all(ctx, db, routineFields, `SELECT `+routineColumns+` FROM routines WHERE owner = ? ORDER BY id`, owner)
 }
 
+// RoutinesAfter lists at most limit of an owner's routines, from after an id.
+func (db *DB) RoutinesAfter(ctx context.Context, owner, id string, limit int) ([]Routine, error) {
+	return all(ctx, db, routineFields, `SELECT `+routineColumns+` FROM routines WHERE owner = ? AND id > ? ORDER BY id LIMIT ?`, owner, id, limit)
+}
+
 // DueRoutines lists the routines whose next run is not after now.
 func (db *DB) DueRoutines(ctx context.Context, now time.Time) ([]Routine, error) {
 	return all(ctx, db, routineFields, `SELECT `+routineColumns+` FROM routines WHERE next_run > 0 AND next_run <= ? ORDER BY next_run`, now.UnixMilli())

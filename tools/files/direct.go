@@ -9,6 +9,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -51,18 +53,47 @@ func (d *Direct) IsFolder(name string) bool {
 	return err == nil && info.IsDir()
 }
 
-// List returns the readable entries of a folder, by name.
-func (d *Direct) List(ctx context.Context, dir string) (entries []Entry, err error) {
+// List returns at most limit readable entries of a folder, by name, from after a name. It looks at no later entry.
+func (d *Direct) List(ctx context.Context, dir, after string, limit int) (entries []Entry, err error) {
 	if dir, err = d.admit(dir, true, ReadAction); err != nil {
 		return nil, err
 	}
-	err = disk.Walk(ctx, d.root, dir, func(name string, info fs.FileInfo, _ error) error {
-		if d.may(ReadAction, name) == nil {
-			entries = append(entries, describe(name, info, time.UTC))
+	folder, err := d.root.OpenRoot(dir)
+	if err != nil {
+		return nil, disk.Explain(dir, err)
+	}
+	defer folder.Close()
+	names, err := namesAfter(folder, after)
+	if err != nil {
+		return nil, disk.Explain(dir, err)
+	}
+	for _, base := range names {
+		if len(entries) == limit || ctx.Err() != nil {
+			break
 		}
-		return fs.SkipDir
-	})
-	return entries, err
+		name := path.Join(dir, base)
+		if d.may(ReadAction, name) != nil {
+			continue
+		}
+		if info, err := folder.Lstat(base); err == nil {
+			entries = append(entries, describe(name, info, time.UTC))
+		} else if !disk.Missing(err) {
+			return nil, disk.Explain(dir, err)
+		}
+	}
+	return entries, ctx.Err()
+}
+
+func namesAfter(folder *os.Root, after string) ([]string, error) {
+	f, err := folder.Open(".")
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	names, err := f.Readdirnames(-1)
+	names = slices.DeleteFunc(names, func(name string) bool { return name <= after })
+	slices.Sort(names)
+	return names, err
 }
 
 // Open opens a regular file.

@@ -30,6 +30,7 @@ type Log struct {
 	db    *store.DB
 	dir   string
 	kinds map[string]Kind
+	trees treeIndex
 }
 
 // Defaults of a Log.
