@@ -26,7 +26,9 @@ func (a *Agent) Delete(ctx context.Context, user, id string) error {
 	if err := a.retitle(ctx, row); err != nil {
 		return err
 	}
-	return errors.Join(a.erase(ctx, row), a.DB.Scrub(ctx))
+	e := eraser{Agent: a}
+	err = e.erase(ctx, row)
+	return errors.Join(err, e.finish(ctx))
 }
 
 // retitle takes a task's words out of its conversation's title, which its other tasks carry too.
@@ -47,8 +49,21 @@ func (a *Agent) retitle(ctx context.Context, row store.Task) error {
 	return a.DB.IndexTasks(ctx)
 }
 
-func (a *Agent) erase(ctx context.Context, row store.Task) error {
-	t := journal.New(a.DB, row)
+// eraser erases tasks. What they leave on disk goes once, at its finish, as finding that reads all that undo keeps.
+type eraser struct {
+	*Agent
+	wrote bool
+}
+
+func (e *eraser) finish(ctx context.Context) (err error) {
+	if e.wrote {
+		err = e.Undo.Sweep(context.WithoutCancel(ctx))
+	}
+	return errors.Join(err, e.DB.Scrub(ctx))
+}
+
+func (e *eraser) erase(ctx context.Context, row store.Task) error {
+	t := journal.New(e.DB, row)
 	if err := t.CatchUp(ctx); err != nil {
 		return err
 	}
@@ -56,13 +71,14 @@ func (a *Agent) erase(ctx context.Context, row store.Task) error {
 	entry.Erased = true
 	audit, _ := journal.Marshal(entry) // only text, numbers and times
 	note, err := journal.Blobs{}.Encode([]machine.Event{{Task: row.ID, Type: TaskDeleted, Time: time.Now().UTC()}})
-	if err == nil {
-		err = a.Undo.Forget(ctx, row.ID)
-	}
 	if err != nil {
 		return err
 	}
-	return a.DB.DeleteTask(ctx, row, note, audit)
+	wrote, err := e.Undo.Forget(ctx, row.ID)
+	if e.wrote = e.wrote || wrote; err != nil {
+		return err
+	}
+	return e.DB.DeleteTask(ctx, row, note, audit)
 }
 
 // DeleteConversation cancels and erases all tasks of a conversation.
@@ -88,11 +104,13 @@ func (a *Agent) closeWorkspace(ctx context.Context, name string) error {
 	return err
 }
 
-func (a *Agent) eraseAll(ctx context.Context, filter store.TaskFilter) error {
+func (a *Agent) eraseAll(ctx context.Context, filter store.TaskFilter) (err error) {
+	e := eraser{Agent: a}
+	defer func() { err = errors.Join(err, e.finish(ctx)) }()
 	for filter.Limit = 100; ; {
 		rows, err := a.DB.Tasks(ctx, filter)
 		if err != nil || len(rows) == 0 {
-			return errors.Join(err, a.DB.Scrub(ctx))
+			return err
 		}
 		for _, row := range rows {
 			if row.Phase != store.Ended {
@@ -102,7 +120,7 @@ func (a *Agent) eraseAll(ctx context.Context, filter store.TaskFilter) error {
 					return tooLate("task %s is still stopping; try again", row.ID)
 				}
 			}
-			if err := a.erase(ctx, row); err != nil && !errors.Is(err, store.ErrNotFound) {
+			if err := e.erase(ctx, row); err != nil && !errors.Is(err, store.ErrNotFound) {
 				return err
 			}
 		}

@@ -48,7 +48,7 @@ func conversationRoutes(api huma.API, a *agent.Agent) {
 	handle(api, "GET /api/conversations/{id}", "Get a conversation", get)
 
 	handle(api, "GET /api/conversations", "List conversations", func(ctx context.Context, in *struct {
-		Q string `query:"q" maxLength:"500" doc:"Words to find in titles, goals and answers. A conversation can then be on more than one page"`
+		Q string `query:"q" maxLength:"500" doc:"Words to find together in one task's goal and answer, with the title as part of the oldest. A conversation can then be on more than one page"`
 		Newest
 	}) (*reply[List[Conversation]], error) {
 		words := strings.TrimSpace(in.Q)

@@ -85,7 +85,7 @@ func fileRoutes(api huma.API, changes *undo.Log, maxUpload int64) {
 	maxUpload = cmp.Or(maxUpload, DefaultMaxUpload)
 	bytes := map[string]*huma.MediaType{"application/octet-stream": {Schema: &huma.Schema{Type: "string", Format: "binary"}}}
 	listing := func(ctx context.Context, d *files.Direct, path string, page Paging) (*reply[List[files.Entry]], error) {
-		entries, err := d.List(ctx, path, page.Cursor, page.Limit+1) // one more shows whether a page follows
+		entries, err := d.List(ctx, path, page.Cursor.key, page.Limit+1) // one more shows whether a page follows
 		return paged(entries, page, func(e files.Entry) string { return e.Name }), err
 	}
 	top := func(ctx context.Context, in *struct {

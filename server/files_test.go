@@ -36,8 +36,9 @@ func TestFileRoutes(t *testing.T) {
 	h.call("ann", "GET "+strings.Replace(name, "b/", "b%2F", 1), "", "Range", "bytes=1996-").want(206, "6789")
 	h.call("ann", "PUT "+myFiles+"/z", "").want(201)
 
-	h.call("ann", "GET "+myFiles+"?limit=1", "").want(200, `"type":"folder"`, `"next":"a b"`).lacks(`"z"`)
-	h.call("ann", "GET "+myFiles+"/?cursor=a+b", "").want(200, `"name":"z"`, `"next":""`).lacks("a b")
+	h.call("ann", "GET "+myFiles+"?limit=1", "").want(200, `"type":"folder"`, `"next":"a%20b"`).lacks(`"z"`)
+	h.call("ann", "GET "+myFiles+"/?cursor=a%2520b", "").want(200, `"name":"z"`, `"next":""`).lacks("a b")
+	h.call("ann", "GET "+myFiles+"/?cursor=%25", "").want(422, "cursor")
 	h.call("ann", "GET "+myFiles+"/a%20b/files/", "").want(200, `"items":[{"name":"café`).lacks(".tmp")
 
 	h.call("ann", "PUT "+myFiles+"/a%20b", "").want(422, "is a folder")

@@ -93,9 +93,9 @@ func memoryError(err error) error {
 
 // memoryPage replies with what find gives below the cursor, which is the position of the last memory shown.
 func memoryPage(page Paging, position func(store.Memory) int64, find func(before int64, limit int) ([]store.Memory, error)) (*reply[List[store.Memory]], error) {
-	before, err := strconv.ParseInt(cmp.Or(page.Cursor, "0"), 10, 64)
+	before, err := strconv.ParseInt(cmp.Or(page.Cursor.key, "0"), 10, 64)
 	if err != nil {
-		return nil, accounts.Invalid("the cursor %q is not the next of an earlier page", page.Cursor)
+		return nil, accounts.Invalid("the cursor %q is not the next of an earlier page", page.Cursor.key)
 	}
 	found, err := find(before, page.Limit+1)
 	if len(found) > page.Limit {

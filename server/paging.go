@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"errors"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,18 +30,26 @@ func list[T any](items []T, next string) *reply[List[T]] {
 
 // Paging is the input that chooses a page of a list.
 type Paging struct {
-	Cursor string `query:"cursor" doc:"The previous page's next"`
+	Cursor cursor `query:"cursor" doc:"The previous page's next"`
 	Limit  int    `query:"limit" default:"200" minimum:"1" maximum:"1000"`
+}
+
+// cursor is the key of a page's last item. It travels escaped, as JSON would change a file's name that is not UTF-8.
+type cursor struct{ key string }
+
+func (c *cursor) UnmarshalText(text []byte) (err error) {
+	c.key, err = url.PathUnescape(string(text))
+	return err
 }
 
 // paged replies with one page of items, which are in order of key.
 func paged[T any](items []T, page Paging, key func(T) string) *reply[List[T]] {
-	start, found := slices.BinarySearchFunc(items, page.Cursor, func(item T, cursor string) int { return strings.Compare(key(item), cursor) })
+	start, found := slices.BinarySearchFunc(items, page.Cursor.key, func(item T, last string) int { return strings.Compare(key(item), last) })
 	if found {
 		start++
 	}
 	if items = items[start:]; len(items) > page.Limit {
-		return list(items[:page.Limit], key(items[page.Limit-1]))
+		return list(items[:page.Limit], url.PathEscape(key(items[page.Limit-1])))
 	}
 	return list(items, "")
 }

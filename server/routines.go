@@ -92,7 +92,7 @@ func mayChange(ctx context.Context, a *agent.Agent, id string) error {
 
 func routineRoutes(api huma.API, a *agent.Agent) {
 	handle(api, "GET /api/routines", "List routines", func(ctx context.Context, in *Paging) (*reply[List[Routine]], error) {
-		rows, err := a.DB.RoutinesAfter(ctx, caller(ctx).Name, in.Cursor, in.Limit+1)
+		rows, err := a.DB.RoutinesAfter(ctx, caller(ctx).Name, in.Cursor.key, in.Limit+1)
 		page := paged(rows, *in, func(r store.Routine) string { return r.ID }).Body
 		var items []Routine
 		for _, r := range page.Items {

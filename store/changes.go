@@ -98,9 +98,6 @@ func (db *DB) SaveChanges(ctx context.Context, set ChangeSet, changes []Change) 
 				pending = excluded.pending, updated = excluded.updated,
 				doubt = CASE WHEN changes.doubt = '' THEN excluded.doubt ELSE changes.doubt END`,
 				set.Task, c.Kind, c.Resource, asJSON{c.Prior}, asJSON{c.Prior}, asJSON{c.After}, c.Call, c.Pending, c.Doubt, now)
-			if err == nil {
-				err = t.addCopies(set.Task, c.Prior.Hash, c.After.Hash)
-			}
 			if err == nil && c.Kind == FileKind && !c.Pending {
 				// A task knows what it wrote itself, unless it wrote over something that it had not seen.
 				err = t.exec(`UPDATE file_reads SET hash = ? WHERE task = ? AND path = ? AND (hash = ? OR ?)`,
@@ -111,38 +108,6 @@ func (db *DB) SaveChanges(ctx context.Context, set ChangeSet, changes []Change) 
 	})
 }
 
-// Copy is content that was kept for a task. A Tree is a snapshot's list of a folder.
-type Copy struct {
-	Hash string
-	Tree bool
-}
-
-func (t *tx) addCopies(task string, hashes ...string) (err error) {
-	for _, hash := range hashes {
-		if err == nil && hash != "" {
-			err = t.exec(`INSERT INTO copies (task, hash) VALUES (?, ?) ON CONFLICT DO NOTHING`, task, hash)
-		}
-	}
-	return err
-}
-
-// AddCopies notes content that was kept for a task. SaveChanges and SaveSnapshot note what they name.
-func (db *DB) AddCopies(ctx context.Context, task string, hashes []string) error {
-	return db.write(ctx, func(t *tx) error { return t.addCopies(task, hashes...) })
-}
-
-// HasCopies reports whether any content was ever kept for a task.
-func (db *DB) HasCopies(ctx context.Context, task string) (bool, error) {
-	return one(ctx, db, column[bool], `SELECT EXISTS (SELECT 1 FROM copies WHERE task = ?)`, task)
-}
-
-// UnsharedCopies returns a task's trees, and those of its copies that no other task with live changes has kept.
-func (db *DB) UnsharedCopies(ctx context.Context, task string) ([]Copy, error) {
-	return all(ctx, db, func(c *Copy) []any { return []any{&c.Hash, &c.Tree} },
-		`SELECT hash, tree FROM copies c WHERE task = ? AND (tree OR NOT EXISTS (SELECT 1 FROM copies o
-		JOIN change_sets s ON s.task = o.task WHERE o.hash = c.hash AND o.task <> c.task AND NOT s.expired))`, task)
-}
-
 // ExpireChanges marks a task's changes as past undoing. They stay listed.
 func (db *DB) ExpireChanges(ctx context.Context, task string) error {
 	return db.exec(ctx, `UPDATE change_sets SET expired = TRUE WHERE task = ?`, task)
@@ -151,7 +116,7 @@ func (db *DB) ExpireChanges(ctx context.Context, task string) error {
 // ForgetChanges erases what is known of a task's reads and writes.
 func (db *DB) ForgetChanges(ctx context.Context, task string) error {
 	return db.write(ctx, func(t *tx) error {
-		for _, table := range []string{"change_sets", "snapshots", "copies", "file_reads"} {
+		for _, table := range []string{"change_sets", "snapshots", "file_reads"} {
 			if err := t.exec(`DELETE FROM `+table+` WHERE task = ?`, task); err != nil {
 				return err
 			}

@@ -31,8 +31,10 @@ func (db *DB) RenameConversation(ctx context.Context, owner, id, title string) e
 }
 
 // OtherGoal returns that of the oldest other task in a task's conversation, or ErrNotFound.
+// One that repeats the title, as an undo's does, is the last choice.
 func (db *DB) OtherGoal(ctx context.Context, task Task) (string, error) {
-	return one(ctx, db, column[string], `SELECT goal FROM tasks WHERE conversation = ? AND n <> ? ORDER BY n LIMIT 1`, task.Conversation, task.N)
+	return one(ctx, db, column[string], `SELECT goal FROM tasks WHERE conversation = ? AND n <> ? ORDER BY replace(goal, ?, '') <> goal, n LIMIT 1`,
+		task.Conversation, task.N, task.Title)
 }
 
 // WaitingConversations lists those of some conversations in which a task waits for a person.

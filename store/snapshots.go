@@ -19,15 +19,9 @@ const selectSnapshots = `SELECT id, task, owner, dir, tree, started, ended FROM 
 
 // SaveSnapshot adds a snapshot, or ends it.
 func (db *DB) SaveSnapshot(ctx context.Context, s Snapshot) error {
-	return db.write(ctx, func(t *tx) error {
-		err := t.exec(`INSERT INTO snapshots (id, task, owner, dir, tree, started, ended) VALUES (?, ?, ?, ?, ?, ?, ?)
-			ON CONFLICT (id) DO UPDATE SET tree = excluded.tree, ended = excluded.ended`,
-			s.ID, s.Task, s.Owner, s.Dir, s.Tree, millis{&s.Started}, millis{&s.Ended})
-		if err != nil {
-			return err
-		}
-		return t.exec(`INSERT INTO copies (task, hash, tree) VALUES (?, ?, TRUE) ON CONFLICT (task, hash) DO UPDATE SET tree = TRUE`, s.Task, s.Tree)
-	})
+	return db.exec(ctx, `INSERT INTO snapshots (id, task, owner, dir, tree, started, ended) VALUES (?, ?, ?, ?, ?, ?, ?)
+		ON CONFLICT (id) DO UPDATE SET tree = excluded.tree, ended = excluded.ended`,
+		s.ID, s.Task, s.Owner, s.Dir, s.Tree, millis{&s.Started}, millis{&s.Ended})
 }
 
 // LatestSnapshot returns the snapshot of a folder that ended last, or ErrNotFound.

@@ -77,7 +77,7 @@ result: wombatanswer`)}).Wait()
 	// Its goal is also the title of its conversation, which goes on.
 	s.Submit(object{"goal": "a follow-up", "plan": chain(1), "approve": true, "conversation": task.Conversation}).Wait().Is("succeeded")
 	found, _ = page(s.Client, "q=wombatgoal")
-	same(t, "the search by title", found, []string{"a follow-up", "wombatgoal"})
+	same(t, "the search with a later task", found, []string{"wombatgoal"})
 
 	s.Call("DELETE "+task.Path(), nil).Want(http.StatusNoContent)
 	for _, path := range []string{"", "/events", "/steps/read/output"} {
@@ -92,6 +92,15 @@ result: wombatanswer`)}).Wait()
 		}
 		return err
 	}))
+}
+
+func TestAConversationIsNotRenamedAfterAnErasedTasksUndo(t *testing.T) {
+	s, _ := start(t)
+	task := s.Submit(object{"goal": "a secret", "approve": true, "plan": s.Plan(`steps: [{id: w, tool: file_write, args: {path: a.md, content: a}}]`)}).Wait()
+	s.Call("POST "+task.Path()+"/undo", nil).Want(http.StatusCreated, "Undo: a secret")
+	s.Submit(object{"goal": "buy milk", "plan": chain(1), "approve": true, "conversation": task.Conversation}).Wait()
+	s.Call("DELETE "+task.Path(), nil).Want(http.StatusNoContent)
+	s.Call("GET /api/conversations?q=milk", nil).Want(http.StatusOK, `"title":"buy milk"`)
 }
 
 func TestADeletedTaskStaysInTheAuditList(t *testing.T) {

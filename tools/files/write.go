@@ -77,7 +77,7 @@ func (f *Files) replace(ctx context.Context, call *tools.Call, name string,
 			return err
 		}
 		// Saved too, for the diff, and so that a retry writes what the first attempt set out to.
-		image, err := w.Put(ctx, bytes.NewReader(content))
+		image, err := f.log.Put(ctx, bytes.NewReader(content))
 		image.Mode = old.Mode
 		w.Plan(name, old, image)
 		return errors.Join(err, w.PlanFolders(name))

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path"
 	"strings"
-	"sync"
 
 	"errand/tools/files/disk"
 )
@@ -18,14 +17,12 @@ import (
 type Folder struct {
 	*os.Root
 	log *Log
-	// saved holds the hashes of all content that was saved through it.
-	saved sync.Map
 }
 
 // Folder opens a workspace. Close it after use.
 func (l *Log) Folder(dir string) (*Folder, error) {
 	root, err := os.OpenRoot(dir)
-	return &Folder{Root: root, log: l}, disk.Explain("the workspace", err)
+	return &Folder{root, l}, disk.Explain("the workspace", err)
 }
 
 // Stamped is the image of a file that is known by its stamp, because it is too large to copy or cannot be read.
@@ -64,27 +61,16 @@ func (f *Folder) Info(name string) (fs.FileInfo, error) {
 	return info, disk.Explain(name, err)
 }
 
-// Put saves content, as Log.Put does.
-func (f *Folder) Put(ctx context.Context, content io.ReadSeeker) (Image, error) {
-	image, err := f.log.Put(ctx, content)
-	if err == nil {
-		f.saved.Store(image.Hash, nil)
-	}
-	return image, err
-}
-
 // Keep returns the image of a path and saves its content.
 func (f *Folder) Keep(ctx context.Context, name string) (Image, error) {
 	info, err := f.Info(name)
 	if info == nil {
 		return Image{}, err
 	}
-	image, err := f.image(name, info, func(r io.ReadSeeker) (Image, error) { return f.Put(ctx, r) })
+	image, err := f.image(name, info, func(r io.ReadSeeker) (Image, error) { return f.log.Put(ctx, r) })
 	if err == nil && image.Size > SmallFile && !byStamp(image) {
 		// An earlier record may know this file only by its stamp. From now on that leads to a copy too.
-		stamp := Stamped(info).Hash
-		_ = os.Link(f.log.blob(image.Hash), f.log.blob(stamp))
-		f.saved.Store(stamp, nil)
+		_ = os.Link(f.log.blob(image.Hash), f.log.blob(Stamped(info).Hash))
 	}
 	return image, err
 }

@@ -30,7 +30,6 @@ type Log struct {
 	db    *store.DB
 	dir   string
 	kinds map[string]Kind
-	trees treeIndex
 }
 
 // Defaults of a Log.

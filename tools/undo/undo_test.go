@@ -170,10 +170,11 @@ func TestExpiry(t *testing.T) {
 		_, err := r.Log.Steps(t.Context(), r.Call.Env, task)
 		r.Equal(errors.Is(err, undo.ErrExpired), i < 2)
 	}
-	r.Check(r.Log.Forget(t.Context(), tasks[2]))
-	r.Equal(stored(r), []string{"newer"})
-	r.Check(r.Log.Forget(t.Context(), tasks[3]))
-	r.Equal(len(stored(r)), 0)
+	for i, task := range tasks[2:] { // which share their content
+		wrote, err := r.Log.Forget(t.Context(), task)
+		r.Check(err)
+		r.Equal([]any{wrote, sweep()}, []any{true, 1 - i})
+	}
 }
 
 func TestADamagedCopyIsNotRestored(t *testing.T) {

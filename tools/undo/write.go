@@ -1,7 +1,6 @@
 package undo
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,33 +46,14 @@ func (l *Log) Write(ctx context.Context, call *tools.Call, prepare, apply func(*
 	return w.Changes, err
 }
 
-// record commits the plan, unless it failed. Copies that it does not name are noted too, so that Forget finds them.
-func (w *Write) record(ctx context.Context, failure error) error {
-	if failure == nil {
-		for _, c := range w.Changes {
-			w.saved.Delete(c.Prior.Hash)
-			w.saved.Delete(c.After.Hash)
-		}
-	}
-	var stray []string
-	for hash := range w.saved.Range {
-		stray = append(stray, hash.(string))
-	}
-	if len(stray) > 0 {
-		failure = cmp.Or(failure, w.log.db.AddCopies(context.WithoutCancel(ctx), w.call.Task, stray))
-	}
-	if failure != nil {
-		return failure
-	}
-	return w.log.Record(ctx, w.call.Env, w.Changes)
-}
-
 func (w *Write) run(ctx context.Context, prepare, apply func(*Write) error) (err error) {
 	if w.Changes, err = w.log.db.ChangesOfCall(ctx, w.call.Task, w.call.Key); err != nil {
 		return err
 	}
 	if w.Resumed = len(w.Changes) > 0; !w.Resumed {
-		err = w.record(ctx, prepare(w))
+		if err = prepare(w); err == nil {
+			err = w.log.Record(ctx, w.call.Env, w.Changes)
+		}
 	} else if !w.Changes[0].Pending {
 		return nil
 	}
