@@ -35,8 +35,9 @@ func (f TaskFilter) conditions() []condition {
 
 // narrowest names the column whose index should serve the filter.
 func (f TaskFilter) narrowest() string {
-	if f.Owner == "" {
-		f.Status = "" // its index needs an owner
+	// The index of statuses needs an owner, and most tasks succeed.
+	if f.Owner == "" || f.Status == "succeeded" && (f.Token+f.Workspace != "" || f.claimable) {
+		f.Status = ""
 	}
 	return append(f.conditions(), condition{})[0].column
 }

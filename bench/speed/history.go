@@ -74,6 +74,7 @@ func history() {
 	get("List", some, "")
 	get("List the three oldest by their workspace", some, "?workspace=attic")
 	ask("List them with the token that made them", some, func(s *storedTasks, c *conn) string { c.token = s.agent; return "" })
+	ask("List that token's succeeded ones, of which there are none", none, func(s *storedTasks, c *conn) string { c.token = s.agent; return "?status=succeeded" })
 	get("Search for a word in every task", some, "?q=invoice")
 	get("Search for it among the three cancelled ones", some, "?q=invoice&status=cancelled")
 	ask("Search for it and a word that one task has", some, func(*storedTasks, *conn) string { return fmt.Sprint("?q=invoice+n", random.IntN(10_000)) })
