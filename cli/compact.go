@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -34,8 +32,8 @@ func (n *node) compact(ctx context.Context) error {
 	if n.database != "" {
 		return misuse(errors.New("compact is for SQLite; on PostgreSQL, use VACUUM FULL"))
 	}
-	if _, err := os.Stat(filepath.Join(n.data, store.File)); err != nil {
-		return fmt.Errorf("there is no database to compact (%w); --data names the data folder", err)
+	if _, err := store.Existing(n.data, "compact"); err != nil {
+		return err
 	}
 	if err := n.openStore(ctx); err != nil {
 		return err

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -42,9 +41,9 @@ func copyDatabaseCommand() *cobra.Command {
 const copiedSuffix = ".copied"
 
 func copyDatabase(ctx context.Context, data, url string) ([]store.Copied, error) {
-	path := filepath.Join(data, store.File)
-	if _, err := os.Stat(path); err != nil {
-		return nil, fmt.Errorf("there is no database to copy (%w); --data names the data folder", err)
+	path, err := store.Existing(data, "copy")
+	if err != nil {
+		return nil, err
 	}
 	lock, err := lockData(data)
 	if err != nil {

@@ -4,18 +4,16 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"net/url"
-	"os"
 	"path/filepath"
 )
 
 // Backup copies the SQLite database in a data folder to a new file, as of one moment. A server may be writing to it.
 // It does not migrate, so a newer program can back up before an upgrade.
 func Backup(ctx context.Context, dir, to string) error {
-	path := filepath.Join(dir, File)
-	if _, err := os.Stat(path); err != nil {
-		return fmt.Errorf("there is no database to back up (%w); --data names the data folder", err)
+	path, err := Existing(dir, "back up")
+	if err != nil {
+		return err
 	}
 	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+"?_pragma=busy_timeout(10000)")
 	if err != nil {

@@ -65,6 +65,15 @@ func Open(ctx context.Context, dir string) (*DB, error) {
 	return db, nil
 }
 
+// Existing returns the path of the SQLite database in a data folder. If there is none, the error names the work that needed it.
+func Existing(dir, work string) (string, error) {
+	path := filepath.Join(dir, File)
+	if _, err := os.Stat(path); err != nil {
+		return "", fmt.Errorf("there is no database to %s (%w); --data names the data folder", work, err)
+	}
+	return path, nil
+}
+
 // Close finishes the queued writes and closes the database.
 func (db *DB) Close() error {
 	if db.pg != nil {

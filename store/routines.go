@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"time"
 )
 
@@ -72,7 +73,7 @@ func (db *DB) Routine(ctx context.Context, owner, id string) (Routine, error) {
 
 // Routines lists an owner's routines by id.
 func (db *DB) Routines(ctx context.Context, owner string) ([]Routine, error) {
-	return all(ctx, db, routineFields, `SELECT `+routineColumns+` FROM routines WHERE owner = ? ORDER BY id`, owner)
+	return db.RoutinesAfter(ctx, owner, "", math.MaxInt32)
 }
 
 // RoutinesAfter lists at most limit of an owner's routines, from after an id.
